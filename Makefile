@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+CXX_SOURCES := $(shell find pybridge ns3_scenarios examples benchmarks tests -name '*.cc' -o -name '*.h')
+BUILD_INPUTS := $(filter pybridge/% ns3_scenarios/%,$(CXX_SOURCES)) $(wildcard CMakeLists.txt */CMakeLists.txt)
+
+.PHONY: setup run test lint format
+
+setup: .venv/installed
+
+run: setup
+	$(BIN)/python agents/run_dqn.py --scenario dense
+
+test: lint
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
+
+format: setup
+	$(BIN)/ruff check --fix --quiet --exit-zero .
+	$(BIN)/ruff format --quiet .
+	$(BIN)/clang-format -i $(CXX_SOURCES)
+
+.venv/build-tools: constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) scikit-build-core nanobind cmake ninja ns3
+	touch $@
+
+# Without build isolation, an edit to the C++ rebuilds only what it touches.
+.venv/installed: .venv/build-tools pyproject.toml $(BUILD_INPUTS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(PIP) --no-build-isolation --editable '.[dev]' \
+		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$(if $(CI),ON,OFF)
+	touch $@
