@@ -28,7 +28,7 @@ format: setup
 
 .venv/build-tools: constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) scikit-build-core nanobind cmake ninja ns3
+	$(PIP) scikit-build-core nanobind cmake ninja numpy ns3
 	touch $@
 
 # Without build isolation, an edit to the C++ rebuilds only what it touches.

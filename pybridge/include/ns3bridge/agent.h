@@ -1,0 +1,285 @@
+// The Python agent, as a simulator sees it.
+//
+//     ns3bridge::Agent agent;
+//     auto& requests = agent.AddTable("requests");
+//     auto user = requests.AddColumn<int32_t>("user");
+//     auto observation = requests.AddArrayColumn<float>("observation", width);
+//     auto action = agent.AddActions(requests).AddColumn<int32_t>("action", {0, 3});
+//     agent.SetMetadata("slot_ms", "1");
+//
+//     while (agent.NextEpisode()) // or `if`, in a program that serves one episode
+//     {
+//         Start(agent.Seed());
+//         ...
+//         size_t row = requests.AddRow(); // zeros; any number of rows, in any table
+//         user[row] = 7;
+//         observation[row][0] = 0.5;
+//         if (agent.Exchange()) // sends and empties every table, then waits
+//             Use(action[row]);
+//         else
+//             Simulator::Stop(); // Python has abandoned this episode
+//         ...
+//         agent.EndEpisode(ns3bridge::Ending::TRUNCATED); // sends the tables once more
+//     }
+#ifndef NS3BRIDGE_AGENT_H
+#define NS3BRIDGE_AGENT_H
+
+#include "envelope.h"
+#include "link.h"
+#include "schema.h"
+#include "table.h"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace ns3bridge
+{
+
+enum class Ending
+{
+    TERMINATED, ///< the task itself is over
+    TRUNCATED   ///< time ran out
+};
+
+class Agent
+{
+  public:
+    /// Opens Python's segment. A program started without Python says so and exits.
+    Agent()
+        : m_segment(SegmentPath()),
+          m_payload(SegmentPath(), PAYLOAD_OFFSET),
+          m_link(m_segment, SIMULATOR, ObjectNames{}.lockable),
+          m_outgoing(*m_segment.Require<Envelope>(ObjectNames{}.toPython)),
+          m_incoming(*m_segment.Require<Envelope>(ObjectNames{}.toSimulator))
+    {
+    }
+
+    /// An episode that is still open is truncated, provided that the program exits with status 0.
+    ~Agent()
+    {
+        if (m_state == State::RUNNING)
+        {
+            Send(Kind::TRUNCATED, PackTables(), true);
+        }
+        else if (m_state != State::DECLARING && m_state != State::CLOSED)
+        {
+            Send(Kind::GOODBYE, 0, true);
+        }
+    }
+
+    Table& AddTable(const std::string& name)
+    {
+        RequireDeclaring("table '" + name + "'");
+        for (const Table& other : m_tables)
+        {
+            if (other.Name() == name)
+            {
+                throw std::logic_error("there are two tables '" + name + "'");
+            }
+        }
+        return m_tables.emplace_back(name);
+    }
+
+    /// The table that Python fills, with one row for each row of `answered`.
+    /// Python refuses values outside a column's range.
+    Table& AddActions(const Table& answered)
+    {
+        RequireDeclaring("the actions table");
+        m_answered = &answered;
+        return m_actions;
+    }
+
+    void SetMetadata(const std::string& key, const std::string& value)
+    {
+        RequireDeclaring("metadata '" + key + "'");
+        m_metadata[key] = value;
+    }
+
+    /// Waits for Python's reset, and empties the tables. False means that it is time to exit.
+    bool NextEpisode()
+    {
+        EndEpisode(Ending::TRUNCATED);
+        if (m_state == State::DECLARING)
+        {
+            SendSchema();
+        }
+        if (m_state == State::IDLE)
+        {
+            Receive(0);
+        }
+        if (m_state == State::CLOSED)
+        {
+            return false;
+        }
+        for (Table& table : m_tables)
+        {
+            table.Clear();
+        }
+        m_seed = m_nextSeed;
+        m_state = State::RUNNING;
+        return true;
+    }
+
+    uint64_t Seed() const
+    {
+        return m_seed;
+    }
+
+    /// Sends and empties the tables, and waits for the actions, which stay until the next exchange.
+    /// False means that Python has abandoned the episode: the actions are then zeros, and until
+    /// NextEpisode, further exchanges are false at once and EndEpisode does nothing.
+    [[nodiscard]] bool Exchange()
+    {
+        if (m_state == State::DECLARING)
+        {
+            throw std::logic_error("call NextEpisode before Exchange");
+        }
+        const size_t rows = m_answered ? m_answered->Rows() : 0;
+        m_actions.Clear();
+        m_actions.AddRows(rows);
+        if (m_state == State::RUNNING)
+        {
+            Send(Kind::REQUEST, PackTables());
+            Receive(rows);
+        }
+        return m_state == State::RUNNING;
+    }
+
+    /// Sends the tables as the episode's last message, which gets no actions.
+    void EndEpisode(Ending ending)
+    {
+        if (m_state == State::RUNNING)
+        {
+            Send(ending == Ending::TERMINATED ? Kind::TERMINATED : Kind::TRUNCATED, PackTables());
+            m_state = State::IDLE;
+        }
+    }
+
+    /// Whether an episode has begun, and has been neither ended nor abandoned.
+    bool IsRunning() const
+    {
+        return m_state == State::RUNNING;
+    }
+
+  private:
+    enum class State
+    {
+        DECLARING,
+        IDLE,
+        RESET_PENDING,
+        RUNNING,
+        CLOSED
+    };
+
+    static const char* SegmentPath()
+    {
+        const char* path = std::getenv(SEGMENT_VARIABLE);
+        if (!path)
+        {
+            std::fprintf(stderr,
+                         "%s needs an agent: start it with ns3bridge.Simulator in Python, or try "
+                         "it with `ns3bridge run`\n",
+                         program_invocation_short_name);
+            std::exit(2);
+        }
+        return path;
+    }
+
+    void RequireDeclaring(const std::string& what) const
+    {
+        if (m_state != State::DECLARING)
+        {
+            throw std::logic_error(what + " is declared after the first episode");
+        }
+    }
+
+    void SendSchema()
+    {
+        m_actions.Seal();
+        for (Table& table : m_tables)
+        {
+            table.Seal();
+        }
+        const std::string json = schema::Describe(m_tables, m_actions, m_answered, m_metadata);
+        std::memcpy(m_payload.Reserve(json.size()), json.data(), json.size());
+        Send(Kind::SCHEMA, json.size());
+        m_state = State::IDLE;
+    }
+
+    /// Moves the tables' rows to the payload, and returns its size.
+    size_t PackTables()
+    {
+        size_t size = 0;
+        for (Table& table : m_tables)
+        {
+            size += sizeof(uint64_t);
+            for (const Field& field : table.Fields())
+            {
+                size += Padded(table.Rows() * field.RowSize());
+            }
+        }
+        std::byte* next = m_payload.Reserve(size);
+        for (Table& table : m_tables)
+        {
+            const uint64_t rows = table.Rows();
+            std::memcpy(next, &rows, sizeof rows);
+            next += sizeof rows;
+            if (rows == 0)
+            {
+                continue;
+            }
+            for (const Field& field : table.Fields())
+            {
+                std::memcpy(next, field.bytes.data(), rows * field.RowSize());
+                next += Padded(rows * field.RowSize());
+            }
+            table.Clear();
+        }
+        return size;
+    }
+
+    void Send(Kind kind, size_t size, bool finished = false)
+    {
+        m_link.Take(m_link.Outgoing().empty);
+        m_outgoing = {kind, size};
+        m_link.Finished() = finished;
+        m_link.Post(m_link.Outgoing().full);
+    }
+
+    void Receive(size_t rows)
+    {
+        m_link.Take(m_link.Incoming().full);
+        if (m_incoming.kind == Kind::ACTIONS)
+        {
+            const std::byte* next = m_payload.Reserve(m_incoming.value);
+            for (Field& field : m_actions.Fields())
+            {
+                std::memcpy(field.bytes.data(), next, rows * field.RowSize());
+                next += Padded(rows * field.RowSize());
+            }
+        }
+        else
+        {
+            m_state = m_incoming.kind == Kind::RESET ? State::RESET_PENDING : State::CLOSED;
+            m_nextSeed = m_incoming.value;
+        }
+        Link::PostQuietly(m_link.Incoming().empty);
+    }
+
+    Segment m_segment;
+    Mapping m_payload;
+    Link m_link;
+    Envelope& m_outgoing;
+    const Envelope& m_incoming;
+    std::deque<Table> m_tables;
+    Table m_actions{"actions"};
+    const Table* m_answered = nullptr;
+    std::map<std::string, std::string> m_metadata;
+    State m_state = State::DECLARING;
+    uint64_t m_seed = 0;
+    uint64_t m_nextSeed = 0;
+};
+
+} // namespace ns3bridge
+
+#endif

@@ -1,0 +1,47 @@
+// How tables travel. The two message objects are Envelope structs. The bytes that one announces
+// follow the segment in the same file, where they can grow; the two sides take turns there.
+#ifndef NS3BRIDGE_ENVELOPE_H
+#define NS3BRIDGE_ENVELOPE_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ns3bridge
+{
+
+/// Python puts the segment's path in this environment variable.
+inline constexpr const char* SEGMENT_VARIABLE = "NS3BRIDGE_SEGMENT";
+
+/// The size of the segment, and so the offset of the payload.
+inline constexpr size_t PAYLOAD_OFFSET = 4096;
+
+enum class Kind : uint64_t
+{
+    // To Python. SCHEMA carries JSON. The next three carry, per table, a 64-bit row count and then
+    // each column, padded to 8 bytes.
+    SCHEMA,
+    REQUEST,
+    TERMINATED,
+    TRUNCATED,
+    GOODBYE,
+    // To the simulator. ACTIONS carries each action column, padded likewise.
+    ACTIONS,
+    RESET,
+    CLOSE
+};
+
+struct Envelope
+{
+    Kind kind;
+    uint64_t value; ///< the seed of a RESET, otherwise the size of the payload
+};
+
+constexpr size_t
+Padded(size_t size)
+{
+    return (size + 7) & ~size_t{7};
+}
+
+} // namespace ns3bridge
+
+#endif

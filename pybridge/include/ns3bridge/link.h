@@ -1,0 +1,214 @@
+// ns3-ai's hand-over of messages, with a wait that can sleep.
+#ifndef NS3BRIDGE_LINK_H
+#define NS3BRIDGE_LINK_H
+
+#include "segment.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+namespace ns3bridge
+{
+
+using Counter = std::atomic<uint8_t>;
+
+/// One direction: a writer takes `empty` and posts `full`, a reader does the reverse.
+struct Slot
+{
+    Counter empty{1};
+    Counter full{0};
+};
+
+/// ns3-ai's five bytes.
+struct Lockable
+{
+    Slot toPython;
+    Slot toSimulator;
+    bool finished = false;
+};
+
+static_assert(sizeof(Lockable) == 5);
+
+enum Side
+{
+    PYTHON,
+    SIMULATOR
+};
+
+/// What each side tells the other about its waiting. A stock ns3-ai peer leaves its half alone.
+struct Presence
+{
+    static constexpr const char* NAME = "ns3bridge Presence";
+    static constexpr int32_t ABSENT = -1;
+
+    std::byte before[64]; // keeps these words off the cache lines that change with each message
+    std::atomic<uint32_t> asleep[2] = {0, 0};
+    std::atomic<int32_t> cpu[2] = {ABSENT, ABSENT};
+    std::byte after[64];
+};
+
+/// One side's end of the lockable.
+class Link
+{
+  public:
+    Link(const Segment& segment, Side side, const std::string& lockableName)
+        : m_lockable(*segment.Require<Lockable>(lockableName)),
+          m_presence(segment.Find<Presence>(Presence::NAME)),
+          m_side(side),
+          m_peer(side == PYTHON ? SIMULATOR : PYTHON)
+    {
+        if (!m_presence)
+        {
+            m_presence = &m_unshared;
+        }
+        PublishCpu();
+    }
+
+    Slot& Outgoing()
+    {
+        return m_side == PYTHON ? m_lockable.toSimulator : m_lockable.toPython;
+    }
+
+    Slot& Incoming()
+    {
+        return m_side == PYTHON ? m_lockable.toPython : m_lockable.toSimulator;
+    }
+
+    bool& Finished()
+    {
+        return m_lockable.finished;
+    }
+
+    /// Posts without waking the peer: for `empty`, when a `full` is sure to follow.
+    static void PostQuietly(Counter& counter)
+    {
+        counter.fetch_add(1);
+    }
+
+    void Post(Counter& counter)
+    {
+        PostQuietly(counter);
+        auto& asleep = m_presence->asleep[m_peer];
+        if (asleep.load() && asleep.exchange(0))
+        {
+            syscall(SYS_futex, &asleep, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+        }
+    }
+
+    static bool TryTake(Counter& counter)
+    {
+        // Only one side ever takes from a given counter.
+        return counter.load() && counter.fetch_sub(1);
+    }
+
+    /// Takes the counter if it is posted within a microsecond or two.
+    bool TakeSoon(Counter& counter)
+    {
+        return TryTake(counter) || (WorthSpinning() && SpinBriefly(counter));
+    }
+
+    /// Takes the counter, or gives up after a few hundredths of a second or at a signal.
+    bool TakeOrPause(Counter& counter)
+    {
+        const auto start = Clock::now();
+        bool taken = false;
+        while (!taken && WorthSpinning() && Clock::now() - start < SPIN_LIMIT)
+        {
+            taken = SpinBriefly(counter);
+        }
+        taken = taken || Sleep(counter, start);
+        const bool quick = Clock::now() - start < SPIN_LIMIT;
+        m_slowWaits = quick ? 0 : std::min(m_slowWaits + 1, SLOW_WAITS_TO_STOP_SPINNING);
+        return taken;
+    }
+
+    void Take(Counter& counter)
+    {
+        if (!TakeSoon(counter))
+        {
+            while (!TakeOrPause(counter))
+            {
+            }
+        }
+    }
+
+  private:
+    using Clock = std::chrono::steady_clock;
+    static constexpr std::chrono::nanoseconds SPIN_LIMIT = std::chrono::microseconds(200);
+    static constexpr std::chrono::nanoseconds PAUSE_AFTER = std::chrono::milliseconds(20);
+    static constexpr std::chrono::nanoseconds LONGEST_POLL = std::chrono::milliseconds(2);
+    static constexpr int SLOW_WAITS_TO_STOP_SPINNING = 3;
+
+    int32_t PublishCpu()
+    {
+        const int32_t cpu = std::max(sched_getcpu(), 0);
+        if (m_presence->cpu[m_side].load(std::memory_order_relaxed) != cpu)
+        {
+            m_presence->cpu[m_side].store(cpu, std::memory_order_relaxed);
+        }
+        return cpu;
+    }
+
+    /// Spinning pays only while the peer runs on another core and has lately been quick.
+    /// sched_yield is no substitute: beside a busy thread, each call gives up a whole time slice.
+    bool WorthSpinning()
+    {
+        return PublishCpu() != m_presence->cpu[m_peer].load(std::memory_order_relaxed) &&
+               m_slowWaits < SLOW_WAITS_TO_STOP_SPINNING;
+    }
+
+    static bool SpinBriefly(Counter& counter)
+    {
+        for (int i = 0; i < 64; ++i)
+        {
+            if (TryTake(counter))
+            {
+                return true;
+            }
+            __builtin_ia32_pause();
+        }
+        return false;
+    }
+
+    bool Sleep(Counter& counter, Clock::time_point start)
+    {
+        auto& asleep = m_presence->asleep[m_side];
+        bool taken = false;
+        for (bool signalled = false; !signalled;)
+        {
+            asleep.store(1);
+            taken = TryTake(counter);
+            const auto waited = Clock::now() - start;
+            if (taken || waited >= PAUSE_AFTER)
+            {
+                break;
+            }
+            // A stock peer never wakes us, so poll it, less often as the wait goes on.
+            const bool wakes = m_presence->cpu[m_peer].load() != Presence::ABSENT;
+            const auto nap =
+                wakes ? PAUSE_AFTER : std::min(waited / 8 + SPIN_LIMIT / 16, LONGEST_POLL);
+            const timespec timeout{0, nap.count()};
+            signalled =
+                syscall(SYS_futex, &asleep, FUTEX_WAIT, 1, &timeout, nullptr, 0) && errno == EINTR;
+        }
+        asleep.store(0);
+        PublishCpu();
+        return taken;
+    }
+
+    Lockable& m_lockable;
+    Presence* m_presence;
+    Presence m_unshared{};
+    Side m_side;
+    Side m_peer;
+    int m_slowWaits = 0;
+};
+
+} // namespace ns3bridge
+
+#endif

@@ -1,0 +1,82 @@
+// The JSON that tells Python what a program has declared.
+#ifndef NS3BRIDGE_SCHEMA_H
+#define NS3BRIDGE_SCHEMA_H
+
+#include "table.h"
+
+#include <cmath>
+#include <cstdio>
+#include <map>
+
+namespace ns3bridge::schema
+{
+
+inline std::string
+Text(const std::string& text)
+{
+    std::string json = "\"";
+    for (const unsigned char c : text)
+    {
+        char escaped[8];
+        std::snprintf(escaped,
+                      sizeof escaped,
+                      c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c",
+                      c);
+        json += escaped;
+    }
+    return json + '"';
+}
+
+inline std::string
+Number(double value)
+{
+    if (std::isinf(value))
+    {
+        return value < 0 ? "-Infinity" : "Infinity";
+    }
+    char json[32];
+    std::snprintf(json, sizeof json, "%.17g", value);
+    return json;
+}
+
+/// A JSON object with the member that `describe` gives for each item.
+template <typename Items, typename Describe>
+std::string
+Object(Items& items, Describe describe)
+{
+    std::string json;
+    for (auto& item : items)
+    {
+        json += (json.empty() ? "" : ",") + describe(item);
+    }
+    return '{' + json + '}';
+}
+
+inline std::string
+Columns(Table& table)
+{
+    return Object(table.Fields(), [](const Field& field) {
+        return Text(field.name) + ":[" + Text(field.kind + std::to_string(field.itemSize)) + ",[" +
+               (field.isArray ? std::to_string(field.width) : "") + "]," + Number(field.range.low) +
+               ',' + Number(field.range.high) + ']';
+    });
+}
+
+inline std::string
+Describe(std::deque<Table>& tables,
+         Table& actions,
+         const Table* answered,
+         const std::map<std::string, std::string>& metadata)
+{
+    const auto table = [](Table& table) { return Text(table.Name()) + ':' + Columns(table); };
+    const auto entry = [](const auto& entry) {
+        return Text(entry.first) + ':' + Text(entry.second);
+    };
+    return "{\"tables\":" + Object(tables, table) + ",\"actions\":" + Columns(actions) +
+           ",\"answered\":" + (answered ? Text(answered->Name()) : "null") +
+           ",\"metadata\":" + Object(metadata, entry) + '}';
+}
+
+} // namespace ns3bridge::schema
+
+#endif
