@@ -1,0 +1,26 @@
+"""A testbed for learned random access.
+
+>>> run = rachlab.run("dense", "random", {"users.count": 1800})
+>>> run.metrics["mean_delay_ms"]
+"""
+
+import pkgutil
+from typing import Any
+
+# Resolved on first use, so that `rachlab --help` loads nothing heavy.
+_PUBLIC = {
+    "run": "rachlab.api",
+    "load_run": "rachlab.runs.folder",
+    "load_scenario": "rachlab.scenarios.loading",
+    "Agent": "rachlab_agents",
+    "InputError": "rachlab_agents",
+    "Learner": "rachlab_agents",
+    "Settings": "rachlab_agents",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'rachlab' has no attribute '{name}'")
+    return pkgutil.resolve_name(f"{_PUBLIC[name]}:{name}")

@@ -1,0 +1,138 @@
+"""The one interface between every agent and every scenario."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rachlab_agents.settings import Settings
+
+Array = NDArray[Any]
+
+NO_OPTION = -1
+
+
+class Requests(NamedTuple):
+    """One row for each user who must decide now."""
+
+    decision_id: Array  # int64 (rows,), rising through the episode
+    user: Array  # int32 (rows,), below Spec.users
+    observation: Array  # float32 (rows, Spec.width)
+    action_mask: Array  # bool (rows, Spec.actions), at least one true in each row
+
+
+class Outcomes(NamedTuple):
+    """One row for each earlier decision whose reward has settled since the last step."""
+
+    decision_id: Array  # int64 (rows,)
+    reward: Array  # float32 (rows,)
+
+
+class Step(NamedTuple):
+    """What a scenario hands over. The requests of a last step are final observations only."""
+
+    requests: Requests
+    outcomes: Outcomes
+    terminated: bool = False  # nothing follows
+    truncated: bool = False  # time ran out, though more would have followed
+
+
+class Transitions(NamedTuple):
+    """Decisions, in the order made, each with its reward and that user's next observation."""
+
+    user: Array
+    observation: Array
+    action_mask: Array
+    action: Array
+    reward: Array
+    next_observation: Array  # meaningless where terminal
+    next_action_mask: Array
+    terminal: Array
+    successor: Array  # the row here of that user's next decision, or -1
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The shape of a scenario's decisions.
+
+    An option is something that a user can send to, such as a TRxP or a satellite. Several actions
+    may take the same option in different ways, and an action may take none.
+    """
+
+    users: int
+    options: Array  # int (actions,): the option that each action takes, or NO_OPTION
+    features: Mapping[str, slice]  # the columns of each name that the agent observes
+
+    @property
+    def actions(self) -> int:
+        return len(self.options)
+
+    @property
+    def width(self) -> int:
+        return max((columns.stop for columns in self.features.values()), default=0)
+
+    def by_action(self, requests: Requests, feature: str) -> Array:
+        """Spread a feature with a column per option over the actions; 0 where none is taken."""
+        values = requests.observation[:, self.features[feature]]
+        return values[:, self.options] * (self.options != NO_OPTION)
+
+
+class Agent(ABC):
+    """Chooses an action for each request. A subclass needs only `act`."""
+
+    #: The default settings, which `--set agent.KEY=VALUE` changes.
+    settings: Settings = Settings()
+    #: The features that the agent asks the scenario for. It is shown no others.
+    observes: ClassVar[tuple[str, ...]] = ()
+    #: Only an oracle may observe what a user could not know.
+    oracle: ClassVar[bool] = False
+
+    def __init__(self, spec: Spec, settings: Any, rng: np.random.Generator) -> None:
+        self.spec = spec
+        self.settings = settings
+        self.rng = rng
+        self.learning = False
+
+    @classmethod
+    def features(cls, settings: Any) -> tuple[str, ...]:
+        """`observes`, unless the settings decide it."""
+        return cls.observes
+
+    def start_episode(self, rng: np.random.Generator, learning: bool) -> None:
+        """Each episode brings its own generator, so that it replays whatever came before it."""
+        self.rng = rng
+        self.learning = learning
+
+    @abstractmethod
+    def act(self, requests: Requests) -> Array:
+        """One allowed action for each row. A learner explores only while `self.learning`."""
+
+
+class Learner(Agent):
+    """An agent that improves from transitions."""
+
+    #: How long it trains unless told otherwise.
+    default_episodes: ClassVar[int] = 100
+    #: The file that `save` writes its policy to.
+    model_file: ClassVar[str] = "model.npz"
+
+    @property
+    def learn_every(self) -> int:
+        """Steps between calls of `learn`, besides the one that ends each episode; 0 for none."""
+        return 0
+
+    @abstractmethod
+    def learn(self, transitions: Transitions) -> None:
+        """Take in the transitions completed since the last call; there is at least one."""
+
+    @abstractmethod
+    def save(self, folder: Path, resumable: bool) -> None:
+        """Write `model_file` and, if resumable, whatever else training needs to go on exactly."""
+
+    @abstractmethod
+    def load(self, model: Path) -> None:
+        """Read a saved model, and what else `save` left beside it. Never runs code from a file."""

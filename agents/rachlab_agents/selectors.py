@@ -1,0 +1,73 @@
+"""Selectors that follow a fixed rule. Equations and algorithms are Bekele and Choi's."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from rachlab_agents import choice
+from rachlab_agents.interface import NO_OPTION, Agent, Array, Requests
+from rachlab_agents.settings import Settings
+
+
+class Random(Agent):
+    """Any allowed action, each as likely as the next (Algorithm 4)."""
+
+    def act(self, requests: Requests) -> Array:
+        return choice.uniform(requests.action_mask, self.rng)
+
+
+class Rsrp(Agent):
+    """The strongest signal, as 3GPP's cell selection has it."""
+
+    observes = ("signal",)
+
+    def act(self, requests: Requests) -> Array:
+        signal = self.spec.by_action(requests, "signal")
+        signal[:, self.spec.options == NO_OPTION] = np.finfo(signal.dtype).min
+        return choice.best(signal, requests.action_mask)
+
+
+class ExperienceSettings(Settings):
+    #: Each weight is multiplied by the signal's margin to this power; 0 is experience alone.
+    rsrp_exponent: Annotated[float, Field(ge=0, le=16)] = 0.0
+
+
+class Experience(Agent):
+    """A draw weighted by the inverse of the user's last delay at each option (Eqs. 4 and 5)."""
+
+    settings: ExperienceSettings = ExperienceSettings()
+    observes = ("experience", "signal")
+
+    def act(self, requests: Requests) -> Array:
+        weights = self.spec.by_action(requests, "experience")
+        weights *= self.spec.by_action(requests, "signal") ** self.settings.rsrp_exponent
+        return choice.weighted(weights, requests.action_mask, self.rng)
+
+
+class ExperienceRsrp(Experience):
+    """`experience`, with each weight multiplied by the signal's margin."""
+
+    settings = ExperienceSettings(rsrp_exponent=1.0)
+
+
+class LeastBacklog(Agent):
+    """Oracle: the shortest queue, counting this occasion's earlier choices."""
+
+    observes = ("backlog", "identity")
+    oracle = True
+
+    def act(self, requests: Requests) -> Array:
+        backlogs = self.spec.by_action(requests, "backlog")
+        # Less than one user, to break ties between options; an option's first action wins its own.
+        ties = self.rng.random((len(backlogs), self.spec.options.max() + 1))[:, self.spec.options]
+        scores = np.where(requests.action_mask, backlogs + ties, np.inf).tolist()
+        identities = self.spec.by_action(requests, "identity").astype(int)
+        joined = [0] * (identities.max(initial=0) + 1)
+        actions = []
+        for score, identity in zip(scores, identities.tolist(), strict=True):
+            queues = [queue + joined[name] for queue, name in zip(score, identity, strict=True)]
+            action = queues.index(min(queues))
+            joined[identity[action]] += 1
+            actions.append(action)
+        return np.array(actions, dtype=np.int64)

@@ -1,0 +1,1 @@
+"""One agent on one scenario with one seed: its plan, its execution and its folder."""

@@ -1,0 +1,94 @@
+"""A whole TRxP scenario: its tables, the checks that span them, and what agents may observe."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from rachlab.scenarios.base import Metric, Scenario, Simulation, Tally
+from rachlab.scenarios.trxp import sections
+from rachlab.scenarios.trxp.metrics import FATES, RequestTally
+from rachlab.scenarios.trxp.sites import resolve_sites
+from rachlab.validation import Table
+
+MAX_REQUESTS = 20_000_000
+#: Only the Akdeniz channel has a reach, past which links are never looked at.
+MAX_LINKS_WITHOUT_REACH = 10_000_000
+
+
+class TrxpScenario(Scenario):
+    headline: ClassVar[tuple[Metric, ...]] = (
+        Metric("mean_delay_ms", "Mean delay, ms", 2),
+        Metric("success_probability", "Success", 4),
+        Metric("p95_delay_ms", "95th percentile, ms", 1),
+        Metric("mean_preambles", "Preambles", 2),
+    )
+    higher_is_better = False
+    baselines = ("rsrp", "random", "experience", "least-backlog")
+    categories: ClassVar[Mapping[str, tuple[str, ...]]] = {"fate": FATES}
+    feature_groups: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "paper": ("eligible", "visible"),
+        "local": ("visible", "signal", "position", "experience", "attempts", "barring", "power"),
+    }
+    local_features = (*feature_groups["local"], "eligible", "identity")
+    oracle_features = ("backlog",)
+
+    model: Literal["trxp"]
+    episode: sections.Episode
+    area: sections.Area
+    users: sections.Users
+    trxps: Annotated[list[sections.Trxp], Field(min_length=1, max_length=sections.MAX_TRXPS)]
+    channel: sections.Channel
+    traffic: sections.Traffic
+    access: sections.Access
+    reward: sections.Reward
+
+    @property
+    def requests_per_episode(self) -> int:
+        """At most: the episode may end in the middle of a burst."""
+        duration_ms = self.episode.occasions * self.access.occasion_period_ms
+        return self.users.count * math.ceil(duration_ms / self.traffic.period_ms)
+
+    @property
+    def default_eval_episodes(self) -> int:
+        return min(max(225_000 // self.requests_per_episode, 5), 50)
+
+    @classmethod
+    def resolve_files(cls, values: Table, folder: Path, earlier: Table) -> Table:
+        return resolve_sites(values, folder, earlier)
+
+    def start(self, features: Sequence[str]) -> Simulation:
+        from rachlab.scenarios.trxp.simulation import TrxpSimulation
+
+        return TrxpSimulation(self, features)
+
+    def tally(self) -> Tally:
+        return RequestTally(self.access, len(self.trxps), self.episode.occasions)
+
+    def check_by_running(self) -> None:
+        from rachlab.scenarios.trxp.survey import check_reach
+
+        check_reach(self)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.requests_per_episode > MAX_REQUESTS:
+            raise ValueError(
+                f"users.count: with episode.occasions and traffic.period_ms this makes "
+                f"{self.requests_per_episode:,} requests an episode; the limit is {MAX_REQUESTS:,}"
+            )
+        links = self.users.count * len(self.trxps)
+        if self.channel.model != "akdeniz" and links > MAX_LINKS_WITHOUT_REACH:
+            raise ValueError(
+                f"channel.model: '{self.channel.model}' measures all {links:,} links of users and "
+                f"TRxPs; the limit is {MAX_LINKS_WITHOUT_REACH:,}"
+            )
+        x, y = self.users.hotspot_centre_m
+        inside = 0 <= x <= self.area.width_m and 0 <= y <= self.area.height_m
+        if self.users.placement == "hotspot" and not inside:
+            raise ValueError(f"users.hotspot_centre_m: {[x, y]} lies outside the area")
+        if self.channel.model.startswith("3gpp") and not 1.5 <= self.users.height_m <= 22.5:
+            raise ValueError("users.height_m: TR 38.901's models hold from 1.5 to 22.5")
+        return self

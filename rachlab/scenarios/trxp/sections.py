@@ -1,0 +1,138 @@
+"""The tables of a TRxP scenario, and what each key may hold. The defaults are in dense.toml."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from rachlab_agents.settings import Probability, Settings
+
+MAX_USERS = 1_000_000
+MAX_TRXPS = 2_000
+
+Length = Annotated[float, Field(gt=0, le=100_000)]
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Speed = Annotated[float, Field(ge=0, le=300)]
+Power = Annotated[float, Field(ge=-50, le=90)]
+ReceivedPower = Annotated[float, Field(ge=-200, le=0)]
+Gain = Annotated[float, Field(ge=-30, le=60)]
+Duration = Annotated[float, Field(ge=0, le=3_600_000)]
+Period = Annotated[float, Field(ge=0.001, le=3_600_000)]
+Count = Annotated[int, Field(ge=1, le=10_000)]
+Shape = Annotated[float, Field(ge=0.05, le=1000)]
+
+
+class Episode(Settings):
+    occasions: Annotated[int, Field(ge=1, le=10_000_000)]
+
+
+class Area(Settings):
+    width_m: Length
+    height_m: Length
+
+
+class Users(Settings):
+    count: Annotated[int, Field(ge=1, le=MAX_USERS)]
+    placement: Literal["uniform", "hotspot"]
+    hotspot_share: Probability
+    hotspot_centre_m: Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
+    hotspot_sigma_m: Length
+    speed_mps: Annotated[list[Speed], Field(min_length=2, max_length=2)]
+    height_m: Annotated[float, Field(ge=0, le=1000)]
+    max_power_dbm: Power
+    antenna_gain_db: Gain
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.speed_mps[0] > self.speed_mps[1]:
+            raise ValueError(f"speed_mps: should be [slowest, fastest], not {self.speed_mps}")
+        if self.placement == "hotspot" and not self.hotspot_share:
+            raise ValueError("placement: a hotspot needs users.hotspot_share above 0")
+        return self
+
+
+class Trxp(Settings):
+    position_m: Annotated[list[Coordinate], Field(min_length=3, max_length=3)]
+    power_dbm: Power
+    antenna_gain_db: Gain
+    #: "off" is silent. "deaf" goes on broadcasting but detects no preamble: a sleeping cell.
+    state: Literal["on", "off", "deaf"] = "on"
+    name: str = ""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 0 <= self.position_m[2] <= 1000:
+            raise ValueError(
+                f"position_m: the height should be 0 to 1000, not {self.position_m[2]}"
+            )
+        return self
+
+
+class Channel(Settings):
+    model: Literal["akdeniz", "ideal", "3gpp-umi", "3gpp-uma"]
+    frequency_ghz: Annotated[float, Field(ge=0.5, le=100)]
+    subcarriers: Annotated[int, Field(ge=1, le=100_000)]
+    rsrp_min_dbm: ReceivedPower
+    redraw_distance_m: Length
+    max_candidates: Annotated[int, Field(ge=1, le=64)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.model == "akdeniz" and self.frequency_ghz not in (28, 73):
+            raise ValueError(
+                f"frequency_ghz: the Akdeniz channel was measured at 28 and 73, not "
+                f'{self.frequency_ghz:g}; channel.model = "3gpp-umi" takes any'
+            )
+        return self
+
+
+class Traffic(Settings):
+    model: Literal["beta", "uniform"]
+    alpha: Shape
+    beta: Shape
+    burst_ms: Period
+    period_ms: Period
+
+
+class Access(Settings):
+    procedure: Literal["four-step", "two-step"]
+    two_step_attempts: Count
+    preambles: Count
+    max_attempts: Count
+    delay_budget_ms: Period
+    occasion_period_ms: Annotated[float, Field(ge=0.1, le=10_000)]
+    slot_ms: Annotated[float, Field(ge=0.01, le=10)]
+    preamble_ms: Period
+    preamble_processing_ms: Duration
+    rar_window_slots: Count
+    grants_per_occasion: Count
+    rar_processing_ms: Duration
+    msg3_processing_ms: Duration
+    backoff_ms: Duration
+    detection: Literal["snr", "tr37868"]
+    target_power_dbm: ReceivedPower
+    power_ramp_db: Annotated[float, Field(ge=0, le=30)]
+    noise_dbm: ReceivedPower
+    min_snr_db: Annotated[float, Field(ge=-60, le=60)]
+    harq_error: Probability
+    harq_max: Annotated[int, Field(ge=1, le=100)]
+    msg3_harq_rtt_ms: Duration
+    msg4_harq_rtt_ms: Duration
+    contention_timer_ms: Duration
+    barring: Literal["fixed", "dynamic"]
+    barring_factor: Annotated[float, Field(ge=0.001, le=1)]
+    barring_time_ms: Duration
+    barring_target_load: Annotated[float, Field(ge=0.01, le=5)]
+    connected_ms: Duration
+    reselect: bool
+    backoff_choices_ms: Annotated[list[Duration], Field(max_length=16)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.backoff_choices_ms and not self.reselect:
+            raise ValueError("backoff_choices_ms: a choice of backoff needs access.reselect = true")
+        return self
+
+
+class Reward(Settings):
+    model: Literal["inverse-delay", "cost"]
+    failed_preamble_ms: Duration

@@ -1,0 +1,44 @@
+"""What a deployment covers, found by letting the simulator measure a sample of users."""
+
+from contextlib import closing
+
+import numpy as np
+
+from rachlab.episode import play
+from rachlab.scenarios.base import Records
+from rachlab.scenarios.trxp.schema import TrxpScenario
+from rachlab.validation import Layer, nest, validate
+from rachlab_agents.selectors import Rsrp
+from rachlab_agents.settings import InputError
+
+
+def survey(scenario: TrxpScenario, users: int, everywhere: bool = False) -> Records:
+    """The records of one request each from users who choose their strongest TRxP.
+
+    `x_m`, `y_m`, `trxp`, `rsrp_dbm` and `candidates` then describe the coverage. The users stand
+    where the scenario puts them or, with `everywhere`, evenly over the area.
+    """
+    at_once = {
+        "episode.occasions": 2,
+        "users.count": users,
+        "users.placement": "uniform" if everywhere else scenario.users.placement,
+        "traffic.burst_ms": scenario.access.occasion_period_ms,
+        "traffic.period_ms": scenario.access.occasion_period_ms * 2,
+        "access.max_attempts": 1,
+        "access.barring": "fixed",
+        "access.barring_factor": 1.0,
+    }
+    values = scenario.model_dump(include=set(TrxpScenario.model_fields)) | {"model": "trxp"}
+    probe = validate(TrxpScenario, [Layer("survey", values), Layer("survey", nest(at_once))])
+    with closing(probe.start(Rsrp.observes)) as simulation:
+        play(simulation, Rsrp(simulation.spec, Rsrp.settings, np.random.default_rng(0)), seed=0)
+        return simulation.records()
+
+
+def check_reach(scenario: TrxpScenario) -> None:
+    sample = min(2_000, 200_000 // len(scenario.trxps))
+    if not survey(scenario, sample)["candidates"].any():
+        raise InputError(
+            f"trxps: no TRxP is in reach of any of {sample:,} sampled users; check position_m "
+            "against the area, then power_dbm and channel.rsrp_min_dbm"
+        )
