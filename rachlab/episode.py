@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rachlab.scenarios.base import Simulation
+from rachlab.scenarios.base import Divisible, Simulation
 from rachlab_agents.interface import Agent, Learner
 from rachlab_agents.joiner import Joiner
 
@@ -21,7 +21,10 @@ def play(simulation: Simulation, agent: Agent, seed: int, training: bool = False
     joiner = Joiner()
     agent.start_episode(np.random.default_rng([seed, 1]), learning=learner is not None)
 
-    step = simulation.reset(seed)
+    if learner and not learn_every and isinstance(simulation, Divisible):
+        step = simulation.reset_in_stretches(seed, learner.stretches)
+    else:
+        step = simulation.reset(seed)
     rewards = [step.outcomes.reward]
     while not (step.terminated or step.truncated):
         actions = agent.act(step.requests)

@@ -125,6 +125,15 @@ class Learner(Agent):
         """Steps between calls of `learn`, besides the one that ends each episode; 0 for none."""
         return 0
 
+    @property
+    def stretches(self) -> int:
+        """How many parts of a training episode it can play side by side, where a scenario can.
+
+        A step then holds several rows for one user, so more than 1 suits only a learner that keeps
+        no memory between steps and learns when the episode ends.
+        """
+        return 1
+
     @abstractmethod
     def learn(self, transitions: Transitions) -> None:
         """Take in the transitions completed since the last call; there is at least one."""

@@ -72,6 +72,9 @@ class Joiner:
         rows = _Decisions(ids, users, observations, masks, actions, reward, flags[0], flags[1])
         if self._waiting is not None:
             rows = _Decisions(*map(np.concatenate, zip(self._waiting, rows, strict=True)))
+        if (rows.decision_id[1:] < rows.decision_id[:-1]).any():  # stretches played side by side
+            order = np.argsort(rows.decision_id, kind="stable")
+            rows = _Decisions(*(column.take(order, axis=0) for column in rows))
 
         settled_ids, rewards = map(np.concatenate, zip(*self._outcomes, strict=True))
         settled = _find(rows.decision_id, settled_ids)

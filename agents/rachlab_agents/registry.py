@@ -14,6 +14,16 @@ AGENTS = {
     "experience": "selectors:Experience",
     "experience-rsrp": "selectors:ExperienceRsrp",
     "least-backlog": "selectors:LeastBacklog",
+    "aloha": "protocols:Aloha",
+    "rach": "protocols:Rach",
+    "always-send": "protocols:AlwaysSend",
+    "best-probability": "protocols:BestProbability",
+    "round-robin": "protocols:RoundRobin",
+    "actor-critic": "actor_critic:ActorCritic",
+    "erach": "actor_critic:Erach",
+    "erach-coop": "actor_critic:ErachCoop",
+    "erach-paper": "actor_critic:ErachPaper",
+    "erach-coop-paper": "actor_critic:ErachCoopPaper",
 }
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from pydantic import Field
 
@@ -30,6 +30,14 @@ class Simulation(Protocol):
         """The columns of the finished episode's per-request table."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Divisible(Protocol):
+    """A simulation that can play an episode as several stretches of time, side by side."""
+
+    def reset_in_stretches(self, seed: int, stretches: int) -> Step:
+        """Like `reset`, with at most this many. Decision ids rise with the simulated time."""
 
 
 class Tally(Protocol):

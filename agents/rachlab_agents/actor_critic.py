@@ -1,0 +1,184 @@
+"""Advantage actor-critic, and the eRACH agents built on it. Equations are Lee et al.'s."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from rachlab_agents import choice
+from rachlab_agents.forward import forward
+from rachlab_agents.interface import Array, Learner, Requests, Spec, Transitions
+from rachlab_agents.joiner import next_of_same_user
+from rachlab_agents.settings import InputError, Probability, Settings
+
+MAX_WEIGHTS = 200_000_000
+
+Weight = Annotated[float, Field(ge=0, le=1_000)]
+Layers = Annotated[list[Annotated[int, Field(ge=1, le=4_096)]], Field(max_length=8)]
+
+
+class ActorCriticSettings(Settings):
+    #: The features, or groups of them, that make up the state.
+    observation: list[str] = Field(default=["local"], min_length=1)
+    weights: Literal["shared", "per-user"] = "shared"
+    #: The hidden layers of the actor, and of the critic.
+    hidden: Layers = Field(default=[128, 128])
+    optimizer: Literal["rmsprop", "adam"] = "rmsprop"
+    learning_rate: Annotated[float, Field(gt=0, le=10)] = 3e-4
+    #: Each episode's decisions are split at random into this many batches, one for each update.
+    updates: Annotated[int, Field(ge=1, le=10_000)] = 4
+    discount: Probability = 0.0
+    #: Lambda of the advantage: 1 is Algorithm 1's full return, and 0 is Eq. 22's single step.
+    trace: Probability = 1.0
+    #: Beta_e, the weight of each decision's entropy.
+    entropy: Weight = 0.0
+    #: The weight of the entropy of a network's mean policy: a bonus for not keeping to one role.
+    variety: Weight = 0.0
+    #: A feature whose next value stands in for the user's own reward.
+    reward_feature: str = ""
+    #: A scenario that can, plays each training episode as up to this many stretches side by side.
+    stretches: Annotated[int, Field(ge=1, le=10_000)] = 42
+    #: Whether evaluation draws from the policy or takes its likeliest action.
+    evaluation: Literal["sample", "greedy"] = "sample"
+
+
+def advantages(errors: Array, following: Array, decay: float) -> Array:
+    """A = error + decay * A of the following row, by doubling the reach in each pass."""
+    total = np.append(errors, errors.dtype.type(0))  # the spare last entry serves `following == -1`
+    following = np.append(following, -1)
+    while decay > 1e-6 and following.max() >= 0:
+        total += decay * total[following]
+        following, decay = following[following], decay**2
+    return total[:-1]
+
+
+def rows_by_copy(copy: Array, copies: int, order: Array, batches: int = 1) -> Array:
+    """(batches, copies, rows): each network's rows, in this order, dealt out and padded with -1."""
+    order = order[np.argsort(copy[order].astype(np.min_scalar_type(copies)), kind="stable")]
+    counts = np.bincount(copy, minlength=copies)
+    place = np.arange(len(order)) - (counts.cumsum() - counts).repeat(counts)
+    # XLA compiles anew for each shape, so lengths are rounded up to four significant bits.
+    longest = -(-int(counts.max()) // batches)
+    grain = 1 << max(longest.bit_length() - 4, 3)
+    table = np.full((batches, copies, -(-longest // grain) * grain), -1)
+    table[place % batches, copy[order], place // batches] = order
+    return table
+
+
+class ActorCritic(Learner):
+    """Advantage actor-critic, with one pair of networks for all users."""
+
+    settings: ActorCriticSettings = ActorCriticSettings()
+    model_file = "model.keras"
+
+    @classmethod
+    def features(cls, settings: ActorCriticSettings) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, [*settings.observation, settings.reward_feature])))
+
+    def __init__(self, spec: Spec, settings: ActorCriticSettings, rng: np.random.Generator) -> None:
+        super().__init__(spec, settings, rng)
+        self._copies = spec.users if settings.weights == "per-user" else 1
+        sizes = [spec.width, *settings.hidden]
+        weights = self._copies * 2 * int(np.dot(sizes, [*settings.hidden, spec.actions]))
+        if not 0 < weights <= MAX_WEIGHTS:
+            raise InputError(
+                f"agent.hidden: the networks would hold {weights:,} weights, and the limit is "
+                f"{MAX_WEIGHTS:,}; change agent.observation, agent.hidden or agent.weights"
+            )
+        from rachlab_agents.actor_critic_networks import Networks
+
+        self._networks = Networks(sizes, spec.actions, self._copies, settings, rng)
+        self._actor = self._networks.actor_weights()
+
+    @property
+    def stretches(self) -> int:
+        return self.settings.stretches
+
+    def act(self, requests: Requests) -> Array:
+        logits = forward(self._actor, requests.observation, requests.user % self._copies)
+        if self.learning or self.settings.evaluation == "sample":
+            return choice.softmax(logits, requests.action_mask, self.rng)
+        return choice.best(logits, requests.action_mask)
+
+    def learn(self, transitions: Transitions) -> None:
+        """Algorithm 1's update, once an episode has ended."""
+        rows, copy = len(transitions.user), transitions.user % self._copies
+        returns = self._returns(transitions, copy)
+        batches = min(self.settings.updates, -(-rows // self._copies))
+        for batch in rows_by_copy(copy, self._copies, self.rng.permutation(rows), batches):
+            self._networks.update(
+                transitions.observation.take(batch, axis=0),
+                transitions.action_mask.take(batch, axis=0),
+                transitions.action[batch].astype(np.int32),
+                returns[batch],
+                batch >= 0,
+            )
+        self._actor = self._networks.actor_weights()
+        if not all(np.isfinite(weights).all() for weights in self._actor):
+            raise InputError("agent.learning_rate: training has diverged; lower it")
+
+    def _returns(self, transitions: Transitions, copy: Array) -> Array:
+        """The lambda-return of each decision. Where time ran out, the critic supplies the rest."""
+        settings, reward = self.settings, transitions.reward
+        if settings.reward_feature:
+            column = self.spec.features[settings.reward_feature].start
+            reward = np.where(transitions.terminal, reward, transitions.next_observation[:, column])
+        if not settings.discount:
+            return reward
+        value = self._values(transitions.observation, copy)
+        next_value = value[transitions.successor]
+        unseen = transitions.successor < 0
+        next_value[unseen] = self._values(transitions.next_observation[unseen], copy[unseen])
+        errors = reward + settings.discount * next_value * ~transitions.terminal - value  # Eq. 22
+        following = next_of_same_user(transitions.user)
+        return value + advantages(errors, following, settings.discount * settings.trace)
+
+    def _values(self, observation: Array, copy: Array) -> Array:
+        (rows,) = rows_by_copy(copy, self._copies, np.arange(len(copy)))
+        values: Any = np.empty(len(copy) + 1, np.float32)
+        values[rows] = self._networks.values(observation.take(rows, axis=0))
+        return values[:-1]
+
+    def save(self, folder: Path, resumable: bool) -> None:
+        self._networks.save(folder / self.model_file, resumable)
+
+    def load(self, model: Path) -> None:
+        self._networks.load(model)
+        self._actor = self._networks.actor_weights()
+
+
+_PAPER = ActorCriticSettings(
+    observation=["paper"], weights="per-user", learning_rate=1e-4, updates=1, discount=1.0
+)
+_CHEAP_TALK = {
+    "observation": ["paper", "network_reward", "network_collisions"],
+    "reward_feature": "network_reward",
+}
+
+
+class ErachPaper(ActorCritic):
+    """eRACH with the paper's exact recipe: undiscounted returns and one update an episode."""
+
+    settings = _PAPER
+    default_episodes = 1_000
+
+
+class ErachCoopPaper(ErachPaper):
+    """eRACH-Coop with the paper's exact recipe. Its cheap talk makes it an oracle."""
+
+    settings = _PAPER.model_copy(update=_CHEAP_TALK)
+    oracle = True
+
+
+class Erach(ActorCritic):
+    """eRACH: each user learns alone, from its own state and reward."""
+
+    settings = _PAPER.model_copy(update={"discount": 0.0})
+
+
+class ErachCoop(Erach):
+    """eRACH-Coop: users hear the network's totals and share its reward (Eqs. 26 and 27)."""
+
+    settings = _PAPER.model_copy(update={"discount": 0.0} | _CHEAP_TALK)
+    oracle = True

@@ -1,0 +1,1 @@
+"""Random access to LEO satellites, after Lee et al. Equation numbers are theirs."""
