@@ -82,6 +82,11 @@ class Scenario(Settings, ABC):
     changes: list[Change] = Field(default=[])
 
     @property
+    def larger_action_space(self) -> bool:
+        """Whether users have choices that they lack in the paper, which results must then say."""
+        return False
+
+    @property
     @abstractmethod
     def default_eval_episodes(self) -> int: ...
 

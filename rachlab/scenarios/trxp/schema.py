@@ -55,6 +55,10 @@ class TrxpScenario(Scenario):
     def default_eval_episodes(self) -> int:
         return min(max(225_000 // self.requests_per_episode, 5), 50)
 
+    @property
+    def larger_action_space(self) -> bool:
+        return self.access.reselect
+
     @classmethod
     def resolve_files(cls, values: Table, folder: Path, earlier: Table) -> Table:
         return resolve_sites(values, folder, earlier)
@@ -84,6 +88,11 @@ class TrxpScenario(Scenario):
             raise ValueError(
                 f"channel.model: '{self.channel.model}' measures all {links:,} links of users and "
                 f"TRxPs; the limit is {MAX_LINKS_WITHOUT_REACH:,}"
+            )
+        if self.channel.model == "ideal" and len(self.trxps) > self.channel.max_candidates:
+            raise ValueError(
+                f"channel.model: on 'ideal' all {len(self.trxps)} TRxPs are in sight, which is "
+                "more than channel.max_candidates"
             )
         x, y = self.users.hotspot_centre_m
         inside = 0 <= x <= self.area.width_m and 0 <= y <= self.area.height_m
