@@ -10,6 +10,8 @@ from typing import Any
 # Resolved on first use, so that `rachlab --help` loads nothing heavy.
 _PUBLIC = {
     "run": "rachlab.api",
+    "run_sweep": "rachlab.sweep.api",
+    "load_results": "rachlab.sweep.api",
     "load_run": "rachlab.runs.folder",
     "load_scenario": "rachlab.scenarios.loading",
     "Agent": "rachlab_agents",

@@ -25,7 +25,7 @@ SUMMARY = "summary.json"  # written last: a folder that has it is finished
 
 
 def read_description(folder: Path) -> Table:
-    return _read_versioned(folder / DESCRIPTION)
+    return read_versioned(folder / DESCRIPTION)
 
 
 def is_finished(folder: Path) -> bool:
@@ -40,7 +40,7 @@ class Run:
 
     @cached_property
     def summary(self) -> Table:
-        return _read_versioned(self.folder / SUMMARY)
+        return read_versioned(self.folder / SUMMARY)
 
     @property
     def metrics(self) -> Metrics:
@@ -80,7 +80,7 @@ def load_run(folder: str | Path) -> Run:
     raise InputError(f"{path} is not a run folder: it has no {SUMMARY}")
 
 
-def _read_versioned(path: Path) -> Any:
+def read_versioned(path: Path) -> Any:
     try:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
         newer = content["format_version"] > FORMAT_VERSION

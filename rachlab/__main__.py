@@ -1,0 +1,3 @@
+from rachlab.cli import main
+
+main()

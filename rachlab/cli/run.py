@@ -1,0 +1,96 @@
+"""`rachlab run`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from rachlab.cli import options
+from rachlab.cli.results import present
+from rachlab.cli.terminal import Meter, resumable, say, show
+
+if TYPE_CHECKING:
+    from rachlab.runs.plan import Plan
+
+_BASELINES = "Also run the scenario's baselines, on the same evaluation episodes."
+_FIGURES = "Draw the figures and write report.html. Default: yes with a learner or --baselines."
+
+
+def run(
+    scenario: options.Scenario = "dense",
+    agent: options.Agent = "dqn",
+    settings: options.Set = None,
+    episodes: options.Episodes = None,
+    eval_episodes: options.EvalEpisodes = None,
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    load: options.Load = None,
+    baselines: Annotated[bool, Option("--baselines/--no-baselines", help=_BASELINES)] = False,
+    figures: Annotated[bool | None, Option("--figures/--no-figures", help=_FIGURES)] = None,
+) -> None:
+    """Train one agent, if it learns, and evaluate it on unseen episodes."""
+    from rachlab.runs.claim import new_folder
+    from rachlab.runs.plan import make_plan
+    from rachlab.validation import parse_assignments
+
+    changes = parse_assignments(settings or [])
+    plan = make_plan(
+        scenario,
+        agent,
+        changes,
+        episodes=episodes,
+        eval_episodes=eval_episodes,
+        seed=seed,
+        load=load,
+    )
+    shared = {key: value for key, value in changes.items() if key.split(".")[0] != "agent"}
+    others = [
+        make_plan(scenario, name, shared, eval_episodes=plan.eval_episodes, seed=seed)
+        for name in plan.scenario.baselines
+        if baselines and name != agent
+    ]
+
+    from rachlab.report.comparison import run_table
+    from rachlab.runs.folder import Run
+    from rachlab.sweep.study import BASELINES, load_study
+
+    folder = out or new_folder(f"{plan.scenario_name}-{agent.rpartition(':')[2]}")
+    with resumable(folder):
+        _complete(plan, folder)
+        for other in others:
+            _complete(other, folder / BASELINES / other.agent_name)
+    if figures is None:
+        figures = bool(others or plan.episodes or plan.model)
+    if figures or others:
+        present(load_study(folder), figures)
+    else:
+        show([run_table(Run(folder))])
+        print(f"Results are in {folder}; `rachlab report` on that folder draws its figures.")
+
+
+def _complete(plan: "Plan", folder: Path) -> None:
+    from rachlab.runs.execute import Progress, execute
+
+    if _holds(folder, plan):
+        say(f"{folder} already holds this run.")
+        return
+
+    def watch(progress: Progress) -> None:
+        label = f"{plan.agent_name.rpartition(':')[2]}: {progress.phase}"
+        meter.update(label, progress.done, progress.total, f"reward {progress.mean_reward:.4f}")
+
+    with closing(Meter()) as meter:
+        execute(plan, folder, watch)
+
+
+def _holds(folder: Path, plan: "Plan") -> bool:
+    """Whether this very run, by this very code, is finished there."""
+    from rachlab.runs.folder import is_finished, read_description
+    from rachlab.runs.versions import versions
+
+    if not is_finished(folder):
+        return False
+    earlier = read_description(folder)
+    same_code = earlier["versions"]["code"] == versions(plan.agent)["code"]
+    return same_code and all(earlier.get(key) == value for key, value in plan.identity().items())

@@ -1,0 +1,48 @@
+"""A TRxP deployment before any training: its sites, its users and what it covers."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.ticker import MaxNLocator
+
+from rachlab.figures import Picture
+from rachlab.figures.style import drawing
+from rachlab.figures.trxp import draw_sites, draw_users
+from rachlab.scenarios.base import Records
+from rachlab.scenarios.trxp.schema import TrxpScenario
+from rachlab_agents.interface import Array
+
+CELLS = 32
+
+
+def deployment(scenario: TrxpScenario, users: Records, everywhere: Records, stem: Path) -> Picture:
+    """Both records come from `survey`: one of the scenario's users, and one of the whole area."""
+    width, height = scenario.area.width_m, scenario.area.height_m
+    covered = everywhere["candidates"] > 0
+    names = [site.name or str(number) for number, site in enumerate(scenario.trxps)]
+    with drawing(stem, float(np.clip(2.05 * height / width + 1.1, 1.9, 5)), wide=True) as figure:
+        panels = figure.subplots(1, 3, sharex=True, sharey=True)
+        draw_users(panels[0], users["x_m"], users["y_m"], users["trxp"])
+        panels[0].set(title="Users, by their strongest TRxP", ylabel="y, m")
+        layers = [
+            ("Strongest RSRP, dBm", everywhere["rsrp_dbm"], covered),
+            ("TRxPs in reach", everywhere["candidates"], np.ones_like(covered)),
+        ]
+        for axes, (title, values, counted) in zip(panels[1:], layers, strict=True):
+            xs, ys = everywhere["x_m"][counted], everywhere["y_m"][counted]
+            means = _cell_means(xs, ys, values[counted], width, height)
+            colours = colormaps["cividis"].with_extremes(bad="white")
+            image = axes.imshow(means, colours, origin="lower", extent=(0, width, 0, height))
+            figure.colorbar(image, ax=axes, location="bottom", shrink=0.8, ticks=MaxNLocator(5))
+            axes.set_title(title)
+        for axes in panels:
+            draw_sites(axes, scenario, names if axes is panels[0] else ())
+    return Picture(stem, "Sites, users and coverage. Grey users reach no TRxP.", wide=True)
+
+
+def _cell_means(xs: Array, ys: Array, values: Array, width: float, height: float) -> Array:
+    side = np.sqrt(width * height) / CELLS
+    bins = [np.linspace(0, size, min(round(size / side), 256) + 2) for size in (height, width)]
+    sums, counts = (np.histogram2d(ys, xs, bins, weights=w)[0] for w in (values, None))
+    return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)

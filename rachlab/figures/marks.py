@@ -1,0 +1,87 @@
+"""The marks that many figures share: curves with bands, levels, and estimates with intervals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from rachlab.figures.style import looks
+from rachlab.sweep.statistics import Estimate, margin
+from rachlab.sweep.study import Group
+from rachlab_agents.interface import Array
+
+MAX_POINTS = 125
+
+
+def styles(groups: Sequence[Group]) -> list[dict[str, Any]]:
+    """Each group's colour, marker and label."""
+    look = looks(group.agent for group in groups)
+    return [look[group.agent] | {"label": group.label} for group in groups]
+
+
+def block_means(curves: Array, width: int) -> tuple[Array, Array]:
+    """The middle episode of each block of `width`, from 1, and each seed's mean over the block."""
+    starts = np.arange(0, curves.shape[1], width)
+    ends = np.minimum(starts + width, curves.shape[1])
+    defined = np.isfinite(curves)
+    sums = np.add.reduceat(np.where(defined, curves, 0), starts, axis=1)
+    with np.errstate(invalid="ignore"):
+        return (starts + ends + 1) / 2, sums / np.add.reduceat(defined, starts, axis=1, dtype=int)
+
+
+def curve(axes: Axes, curves: Array, style: dict[str, Any], width: int = 0) -> None:
+    """The mean of (seeds, episodes), in its 95% band. Long curves are averaged in blocks."""
+    episodes, values = block_means(curves, width or -(-curves.shape[1] // MAX_POINTS))
+    centre, spread = values.mean(axis=0), margin(values)
+    axes.plot(episodes, centre, markevery=max(len(episodes) // 6, 1), **style)
+    axes.fill_between(
+        episodes, centre - spread, centre + spread, color=style["color"], alpha=0.18, linewidth=0
+    )
+
+
+def level(axes: Axes, value: float, style: dict[str, Any]) -> None:
+    """An agent that does not learn, as a dashed line across a learning curve."""
+    axes.axhline(value, color=style["color"], label=style["label"], linestyle="--", linewidth=1)
+
+
+def training(axes: Axes, groups: Sequence[Group], metric: str, width: int = 0) -> None:
+    for group, style in zip(groups, styles(groups), strict=True):
+        if group.trained:
+            curve(axes, group.curves(metric), style, width)
+        else:
+            level(axes, group.estimate(metric).value, style)
+    axes.set_xlabel("Training episode")
+    axes.locator_params(axis="x", integer=True)
+
+
+def points(axes: Axes, xs: Any, estimates: Sequence[Estimate], **style: Any) -> None:
+    values, margins = np.array(estimates).T
+    axes.errorbar(xs, values, margins, elinewidth=0.8, **style)
+
+
+def bars(axes: Axes, groups: Sequence[Group], metric: str, decimals: int) -> None:
+    """A bar for each group, from the top down, with its value written beside it."""
+    values, margins = np.array([group.estimate(metric) for group in groups]).T
+    colours = [style["color"] for style in styles(groups)]
+    places = np.arange(len(groups))
+    whiskers = {"elinewidth": 0.8, "ecolor": "#555555"}
+    drawn = axes.barh(
+        places, values, 0.65, xerr=np.nan_to_num(margins), color=colours, error_kw=whiskers
+    )
+    axes.bar_label(drawn, [f"{value:.{decimals}f}" for value in values], padding=2, fontsize=7)
+    axes.set_yticks(places, [group.label for group in groups])
+    axes.set_ylim(len(groups) - 0.5, -0.5)
+    axes.margins(x=0.25)
+    axes.grid(axis="y", visible=False)
+
+
+def log_scale(axes: Axes, which: str) -> None:
+    """A logarithmic axis, labelled with plain numbers."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_data_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if 0 < high < 300 * low else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())

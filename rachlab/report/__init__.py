@@ -1,0 +1,1 @@
+"""Tables and the HTML page, made from saved results only."""

@@ -1,0 +1,55 @@
+"""Writes what a run or a sweep ends with: its tables, its figures and its page."""
+
+import json
+from pathlib import Path
+
+from rachlab.figures import Picture
+from rachlab.report.comparison import study_tables
+from rachlab.report.page import PAGE, Section, write_page
+from rachlab.report.table import Table, write_csv
+from rachlab.runs.folder import SCENARIO
+from rachlab.sweep.study import Study, describe, shown
+
+RESULTS, TABLES, FIGURES = "results.csv", "tables", "figures"
+
+
+def write_tables(study: Study) -> list[Table]:
+    rows = study.rows()
+    if rows:
+        columns = list(dict.fromkeys(key for row in rows for key in row))
+        values = ([row.get(column, "") for column in columns] for row in rows)
+        cells = ([shown(v) if isinstance(v, list | dict) else v for v in row] for row in values)
+        write_csv(study.folder / RESULTS, [columns, *cells])
+    tables = study_tables(study)
+    for table in tables:
+        table.save(study.folder / TABLES)
+    return tables
+
+
+def write_report(study: Study, tables: list[Table], page: Path | None = None) -> Path:
+    """Draw the figures, and put them on one page with the tables and the settings."""
+    from rachlab.figures.overview import draw_study
+
+    pictures: list[Picture] = draw_study(study, study.folder / FIGURES)
+    sections = [Section("Results", tables=tables, pictures=pictures)]
+    if study.missing:
+        missing = Table("missing", "Runs that did not finish", ["Run", "Cause"], study.missing)
+        sections.append(Section("Missing runs", tables=[missing]))
+    sections.append(Section("Settings and versions", listings=_listings(study)))
+    path = page or study.folder / PAGE
+    warning = f"{len(study.missing)} runs are missing; see below." if study.missing else ""
+    write_page(path, study.folder.resolve().name, sections, warning)
+    return path
+
+
+def _listings(study: Study) -> dict[str, str]:
+    groups = study.by_point()[0]
+    first = groups[0].runs[0]
+    scenario = (first.folder / SCENARIO).read_text(encoding="utf-8")
+    listings = {f"The resolved scenario at {describe(groups[0].point)}": scenario}
+    for group in groups:
+        description = group.runs[0].description
+        facts = {key: description[key] for key in ("agent_settings", "episodes", "eval_episodes")}
+        facts |= {"seeds": [run.summary["seed"] for run in group.runs]}
+        listings[group.label] = json.dumps(facts | {"versions": description["versions"]}, indent=2)
+    return listings

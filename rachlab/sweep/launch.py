@@ -1,0 +1,52 @@
+"""Carries out a grid in a sweep folder, and lists there which run is which."""
+
+import json
+from itertools import count
+from pathlib import Path
+
+from rachlab.files import write_json
+from rachlab.runs.claim import lock
+from rachlab.runs.folder import FORMAT_VERSION, is_finished
+from rachlab.sweep import store
+from rachlab.sweep.grid import Job
+from rachlab.sweep.study import MANIFEST, read_manifest
+from rachlab.validation import Table
+from rachlab_agents.settings import InputError
+
+
+def launch(
+    jobs: list[Job],
+    folder: Path,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    watch: store.Watcher = lambda status: None,
+) -> store.Status:
+    """The folder is empty, or holds an earlier sweep, whose matching runs are used again."""
+    plans = [job.plan for job in jobs]
+    folders = store.run_folders(plans, folder)
+    entries = [
+        {"point": point, "agent": plan.agent_name, "seed": plan.seed, "run": run.name}
+        for (point, plan), run in zip(jobs, folders, strict=True)
+    ]
+    with lock(folder):
+        if (folder / MANIFEST).exists():
+            _set_aside_if_lost(folder, entries)
+        elif any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(f"{folder} is not empty, and holds no sweep; choose another --out")
+        write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "runs": entries})
+        return store.complete(dict(zip(folders, plans, strict=True)), workers, scheduler, watch)
+
+
+def _set_aside_if_lost(folder: Path, entries: list[Table]) -> None:
+    """Keep the last sweep's tables and figures, unless the new ones will hold all of its runs."""
+    coming = set(map(json.dumps, entries))
+    earlier = read_manifest(folder)
+    finished = (entry for entry in earlier if is_finished(folder / store.RUNS / entry["run"]))
+    if coming.issuperset(map(json.dumps, finished)):
+        return
+    aside = next(p for p in (folder / f"earlier-{n}" for n in count(1)) if not p.exists())
+    aside.mkdir()
+    (aside / store.RUNS).symlink_to(Path("..", store.RUNS))
+    for name in ("results.csv", "report.html", "tables", "figures", MANIFEST):
+        if (folder / name).exists():
+            (folder / name).rename(aside / name)

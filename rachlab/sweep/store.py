@@ -1,0 +1,98 @@
+"""A folder of runs, each named by everything that decides its numbers, so none is made twice."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from rachlab.files import write_text
+from rachlab.runs.folder import is_finished
+from rachlab.runs.plan import Plan
+from rachlab.runs.versions import versions
+from rachlab.sweep.pool import Endings, Order, Pool
+from rachlab_agents.settings import InputError
+
+RUNS = "runs"
+MAX_WORKERS = 1024
+
+
+class Status(NamedTuple):
+    total: int
+    reused: int
+    ended: int  # those reused and those that failed included
+    failed: int
+
+
+Watcher = Callable[[Status], None]
+
+
+def run_folders(plans: Sequence[Plan], root: Path) -> list[Path]:
+    """Two plans share a folder only if scenario, agent, seed and code version all match."""
+    codes = {kind: versions(kind)["code"] for kind in {plan.agent for plan in plans}}
+    folders = []
+    for plan in plans:
+        identity = json.dumps([plan.identity(), codes[plan.agent]], sort_keys=True)
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        agent = re.sub(r"[^\w-]", "-", plan.agent_name.rpartition(":")[2])
+        folders.append(root / RUNS / f"{agent}-seed{plan.seed}-{digest}")
+    return folders
+
+
+def failure_file(folder: Path) -> Path:
+    """Where the cause is kept when a folder's run fails."""
+    return folder.with_name(f"{folder.name}.error.txt")
+
+
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler:
+        raise InputError("--workers counts local processes, so it does not go with --scheduler")
+    if workers is not None and not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"--workers should be 1 to {MAX_WORKERS}, not {workers}")
+
+
+def complete(
+    plans: Mapping[Path, Plan], workers: int | None, scheduler: str | None, watch: Watcher
+) -> Status:
+    """Carry out the runs that are not finished, longest first. One that fails stops no other."""
+    waiting = [(folder, plan) for folder, plan in plans.items() if not is_finished(folder)]
+    ordered = dict(sorted(waiting, key=lambda item: -_effort(item[1])))
+    reused = len(plans) - len(ordered)
+    status = Status(len(plans), reused, ended=reused, failed=0)
+    watch(status)
+    if not ordered:
+        return status
+    if scheduler:
+        from rachlab.sweep.cluster import run_on_cluster
+
+        endings = run_on_cluster(ordered, scheduler)
+    else:
+        endings = _run_locally(ordered, workers or len(os.sched_getaffinity(0)))
+    with closing(endings):
+        for folder, failure in endings:
+            folder.parent.mkdir(exist_ok=True)
+            if failure:
+                write_text(failure_file(folder), failure)
+            else:
+                failure_file(folder).unlink(missing_ok=True)
+            status = status._replace(ended=status.ended + 1, failed=status.failed + bool(failure))
+            watch(status)
+    return status
+
+
+def _effort(plan: Plan) -> float:
+    """A guess, good enough to keep a long run from starting last."""
+    size = getattr(plan.scenario, "requests_per_episode", 5_000)
+    return (5 * plan.episodes + plan.eval_episodes) * size
+
+
+def _run_locally(plans: Mapping[Path, Plan], workers: int) -> Endings:
+    orders = {folder: Order.of(plan) for folder, plan in plans.items()}
+    with ThreadPoolExecutor(workers) as threads, closing(Pool()) as pool:
+        folders = {threads.submit(pool.perform, orders[folder], folder): folder for folder in plans}
+        for future in as_completed(folders):
+            yield folders[future], future.result()

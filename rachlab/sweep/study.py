@@ -1,0 +1,186 @@
+"""Finished runs, read back and grouped: one agent at one point of a grid, over its seeds."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rachlab.runs.folder import DESCRIPTION, Run, is_finished, load_run, read_versioned
+from rachlab.scenarios.base import Scenario
+from rachlab.sweep import statistics
+from rachlab.sweep.statistics import Estimate, Sample
+from rachlab.sweep.store import RUNS, failure_file
+from rachlab.validation import Table
+from rachlab_agents.interface import Array
+from rachlab_agents.settings import InputError
+
+MANIFEST = "sweep.json"
+BASELINES = "baselines"
+
+
+@dataclass(frozen=True)
+class Group:
+    agent: str
+    runs: Sequence[Run]  # one for each seed
+    point: Table = field(default_factory=dict)
+    name: str = ""  # what to call it, where the agent's name would not tell it from another
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.runs[0].scenario
+
+    @property
+    def oracle(self) -> bool:
+        return self.runs[0].description["oracle"]
+
+    @property
+    def larger_action_space(self) -> bool:
+        return getattr(self.scenario, "larger_action_space", False)
+
+    @property
+    def trained(self) -> bool:
+        return self.runs[0].summary["episodes"] > 0
+
+    @property
+    def label(self) -> str:
+        return (self.name or self.agent) + (" (oracle)" if self.oracle else "")
+
+    def estimate(self, metric: str) -> Estimate:
+        return statistics.mean(*paired(metric, self))
+
+    def gain_over(self, reference: "Group") -> Estimate:
+        """The share by which the metric that agents are ranked on beats the reference's."""
+        ours, theirs = paired(self.scenario.headline[0].key, self, reference)
+        lead = ours - theirs if self.scenario.higher_is_better else theirs - ours
+        return statistics.ratio(lead, theirs)
+
+    def gap_closed(self, start: "Group", goal: "Group") -> Estimate:
+        """The share of the way from one agent's result to another's that this one covers."""
+        ours, first, last = paired(self.scenario.headline[0].key, self, start, goal)
+        return statistics.ratio(ours - first, last - first)
+
+    def curves(self, metric: str) -> Array:
+        """The metric in each training episode, as (seeds, episodes)."""
+        return np.array([_by_episode(run, "train", metric) for run in self.runs])
+
+
+def paired(metric: str, *groups: Group) -> list[Sample]:
+    """Each group's results on the seeds that all share; a seed fixes the evaluation episodes.
+
+    The replicates are those seeds or, if there is only one, its evaluation episodes.
+    """
+    by_seed = [{run.summary["seed"]: run for run in group.runs} for group in groups]
+    seeds = [seed for seed in by_seed[0] if all(seed in runs for runs in by_seed)]
+    if len(seeds) == 1:
+        only = [runs[seeds[0]] for runs in by_seed]
+        return [Sample(run.metrics[metric], _by_episode(run, "eval", metric)) for run in only]
+    return [Sample.of([runs[seed].metrics[metric] for seed in seeds]) for runs in by_seed]
+
+
+def _by_episode(run: Run, phase: str, metric: str) -> Array:
+    return run.episodes[metric].to_numpy(float)[run.episodes["phase"] == phase]
+
+
+class Missing(NamedTuple):
+    what: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Study:
+    """A run with its baselines, or a sweep."""
+
+    folder: Path
+    groups: list[Group]
+    missing: list[Missing]
+
+    @property
+    def axes(self) -> list[str]:
+        """The keys whose values differ between points."""
+        points = [group.point for group in self.groups]
+        keys = points[0] if points else {}
+        return [key for key in keys if any(point[key] != points[0][key] for point in points)]
+
+    def by_point(self) -> list[list[Group]]:
+        points: dict[str, list[Group]] = {}
+        for group in self.groups:
+            points.setdefault(json.dumps(group.point), []).append(group)
+        return list(points.values())
+
+    def rows(self) -> list[Table]:
+        """The tidy table: a row for each run."""
+        return [
+            {
+                **group.point,
+                "agent": group.agent,
+                "seed": run.summary["seed"],
+                "oracle": group.oracle,
+                "larger_action_space": group.larger_action_space,
+                **run.metrics,
+                "run": str(run.folder.relative_to(self.folder)),
+            }
+            for group in self.groups
+            for run in group.runs
+        ]
+
+
+def load_study(folder: str | Path) -> Study:
+    path = Path(folder)
+    if (path / MANIFEST).exists():
+        return _load_sweep(path)
+    if not (path / DESCRIPTION).exists():
+        raise InputError(f"{path} holds no run, sweep or reproduction")
+    main = load_run(path)
+    others = [Run(other) for other in path.glob(f"{BASELINES}/*") if is_finished(other)]
+    order = {name: rank for rank, name in enumerate(main.scenario.baselines)}
+    others.sort(key=lambda run: (order.get(run.summary["agent"], len(order)), run.folder))
+    point = {"scenario": main.summary["scenario"]}
+    return Study(path, _grouped((point, run.summary["agent"], run) for run in [main, *others]), [])
+
+
+def read_manifest(folder: Path) -> list[Table]:
+    return read_versioned(folder / MANIFEST)["runs"]
+
+
+def describe(point: Table) -> str:
+    return ", ".join(f"{key}={shown(value)}" for key, value in point.items())
+
+
+def shown(value: Any) -> str:
+    """A setting's value as it would be typed."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def why_missing(folder: Path) -> str:
+    if not failure_file(folder).exists():
+        return "not run yet"
+    gist = failure_file(folder).read_text(encoding="utf-8").partition("\n")[0]
+    return f"{gist} (see {failure_file(folder)})"
+
+
+def _load_sweep(folder: Path) -> Study:
+    found, missing = [], []
+    for entry in read_manifest(folder):
+        run = folder / RUNS / entry["run"]
+        if is_finished(run):
+            found.append((entry["point"], entry["agent"], Run(run)))
+        else:
+            what = f"{entry['agent']}, {describe(entry['point'])}, seed {entry['seed']}"
+            missing.append(Missing(what, why_missing(run)))
+    return Study(folder, _grouped(found), missing)
+
+
+def _grouped(runs: Iterable[tuple[Table, str, Run]]) -> list[Group]:
+    members: dict[tuple[str, str], list[Run]] = {}
+    for point, agent, run in runs:
+        members.setdefault((json.dumps(point), agent), []).append(run)
+    # A user's FILE.py:Class goes by its class, unless two would then look alike.
+    short = {agent: agent.rpartition(":")[2] for _, agent in members}
+    names = short if len(set(short.values())) == len(short) else {}
+    return [
+        Group(agent, seeds, json.loads(point), names.get(agent, ""))
+        for (point, agent), seeds in members.items()
+    ]

@@ -1,0 +1,55 @@
+"""The program of a worker process: it carries out one run after another, as its parent asks.
+
+It lives on between runs because TensorFlow takes longer to import than many a run takes.
+"""
+
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from rachlab.runs.execute import execute
+
+
+def main() -> None:
+    connection = Connection(int(sys.argv[1]))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(KeyboardInterrupt, EOFError, ConnectionError):
+        while True:
+            connection.send(_attempt(*connection.recv()))
+    os._exit(0)  # TensorFlow is slow to tear down, and nothing is left to save
+
+
+def _end_with_parent() -> None:
+    """Standard input is a pipe that the parent never writes to, so it ends when the parent does."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+def _attempt(pickled_plan: bytes, model: bytes | None, folder: Path) -> str | None:
+    """None, or what went wrong: one line, then the traceback."""
+    try:
+        plan = pickle.loads(pickled_plan)
+        with tempfile.TemporaryDirectory(prefix="rachlab-") as scratch:
+            if model is not None:
+                plan = replace(plan, model=Path(scratch, plan.model.name))
+                plan.model.write_bytes(model)
+            execute(plan, folder)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        return f"{type(error).__name__}: {cause}\n\n{traceback.format_exc()}"
+    finally:
+        sys.stdout.flush()
+    return None
+
+
+if __name__ == "__main__":
+    main()
