@@ -12,12 +12,6 @@
 namespace ns3bridge
 {
 
-/// Values that do not fit their column. Nothing has been sent.
-struct BadValues : std::runtime_error
-{
-    using std::runtime_error::runtime_error;
-};
-
 /// Calls `visit` with a zero of the C++ type behind a NumPy type. False if there is none.
 template <typename Visitor>
 bool
@@ -92,10 +86,31 @@ class ColumnCodec
         return CopyToArray(m_dtype, m_shape.size(), m_shape.data(), data, Size(rows));
     }
 
+    /// One row, as a Python number if the column is not an array.
+    nb::object ReadRow(const std::byte* data)
+    {
+        if (m_shape.size() > 1)
+        {
+            return CopyToArray(m_dtype, m_shape.size() - 1, &m_shape[1], data, m_rowSize);
+        }
+        nb::object number;
+        VisitType(AsDtype(m_dtype)->type_num, [&]<typename T>(T value) {
+            std::memcpy(&value, data, sizeof value);
+            number = nb::cast(value);
+        });
+        return number;
+    }
+
     /// Checks and converts `values`. A single row may come without its row axis.
     void Write(nb::handle values, std::byte* data, size_t rows)
     {
-        if (rows * m_width == 1 && m_shape.size() == 1 && PyLong_CheckExact(values.ptr()))
+        const bool isSingle = rows == 1 && m_shape.size() == 1;
+        if (isSingle && PyFloat_CheckExact(values.ptr()))
+        {
+            const double value = PyFloat_AS_DOUBLE(values.ptr());
+            return Convert(&value, data, 1);
+        }
+        if (isSingle && PyLong_CheckExact(values.ptr()))
         {
             int overflow = 0;
             const int64_t value = PyLong_AsLongAndOverflow(values.ptr(), &overflow);
@@ -117,7 +132,7 @@ class ColumnCodec
     template <typename... Arguments>
     [[noreturn]] void Refuse(const char* problem, Arguments... arguments) const
     {
-        throw BadValues(
+        throw Refused(
             nb::str("{!r} {}").format(name, nb::str(problem).format(arguments...)).c_str());
     }
 
@@ -172,21 +187,29 @@ class ColumnCodec
             using Compared = std::conditional_t<std::is_floating_point_v<To>, To, double>;
             const Compared low = m_low;
             const Compared high = m_high;
-            To* to = reinterpret_cast<To*>(data);
-            for (size_t i = 0; i < count; ++i)
+            const auto isBad = [=](From value) {
+                return !Fits<To>(value) || Compared(value) < low || Compared(value) > high;
+            };
+            // Integers are all good if the extremes are, and that loop vectorizes.
+            From least = count ? from[0] : From{};
+            From greatest = least;
+            for (size_t i = 0; std::is_integral_v<From> && i < count; ++i)
             {
-                const Compared value = from[i];
-                if (!Fits<To>(from[i]) || value < low || value > high) [[unlikely]]
-                {
-                    Refuse("needs {} values from {:g} to {:g}, got {} in row {}",
-                           m_dtype,
-                           std::max<double>(m_low, std::numeric_limits<To>::lowest()),
-                           std::min<double>(m_high, std::numeric_limits<To>::max()),
-                           from[i],
-                           i / m_width);
-                }
-                to[i] = static_cast<To>(from[i]);
+                least = std::min(least, from[i]);
+                greatest = std::max(greatest, from[i]);
             }
+            const bool suspect = !std::is_integral_v<From> || isBad(least) || isBad(greatest);
+            const From* bad = suspect ? std::find_if(from, from + count, isBad) : from + count;
+            if (bad != from + count)
+            {
+                Refuse("needs {} values from {:g} to {:g}, got {}{}",
+                       m_dtype,
+                       std::max<double>(m_low, std::numeric_limits<To>::lowest()),
+                       std::min<double>(m_high, std::numeric_limits<To>::max()),
+                       *bad,
+                       count > m_width ? " in row " + std::to_string((bad - from) / m_width) : "");
+            }
+            std::copy_n(from, count, reinterpret_cast<To*>(data));
         });
     }
 

@@ -1,7 +1,100 @@
 // The extension module ns3bridge._native.
+#include "gym-host.h"
+#include "record-host.h"
 #include "table-host.h"
 
+#include <ns3bridge/agent.h>
+
 using namespace ns3bridge;
+
+namespace
+{
+
+void
+BindHosts(nb::module_& module)
+{
+    nb::class_<ObjectNames>(module, "ObjectNames")
+        .def(nb::init<>())
+        .def(nb::init<std::string, std::string, std::string>());
+
+    nb::class_<Host>(module, "Host")
+        .def("watch", &Host::Watch)
+        .def_ro("has_connected", &Host::hasConnected);
+
+    nb::class_<TableHost, Host>(module, "TableHost")
+        .def(nb::init<const std::string&>())
+        .def("fileno", &TableHost::Descriptor)
+        .def("receive_schema", &TableHost::ReceiveSchema)
+        .def("declare", &TableHost::Declare)
+        .def("reset", &TableHost::Reset)
+        .def("step", &TableHost::Step, nb::arg().none())
+        .def("check_row", &TableHost::CheckRow, nb::arg().none())
+        .def("close", &TableHost::Close)
+        .def_ro("last_words", &TableHost::lastWords);
+
+    nb::class_<RecordHost, Host>(module, "RecordHost")
+        .def(nb::init<const std::string&, size_t, const ObjectNames&, nb::handle, nb::handle>())
+        .def("receive", &RecordHost::ReceiveRecords)
+        .def("send", &RecordHost::SendRecords, nb::arg().none());
+
+    nb::class_<GymHost, Host>(module, "GymHost")
+        .def(nb::init<const std::string&, size_t, const ObjectNames&>())
+        .def("shake_hands", &GymHost::ShakeHands)
+        .def("receive_state", &GymHost::ReceiveState)
+        .def("step", &GymHost::Step, nb::arg().none())
+        .def("request_stop", &GymHost::RequestStop);
+}
+
+/// The simulator's side, for scenarios written in Python.
+void
+BindAgent(nb::module_& module)
+{
+    nb::class_<Table>(module, "Table")
+        .def("add_field",
+             [](Table& table,
+                std::string name,
+                char kind,
+                size_t itemSize,
+                bool isArray,
+                size_t width,
+                double low,
+                double high) {
+                 table.AddField({name, kind, itemSize, isArray, width, {low, high}});
+             })
+        .def("fill",
+             [](Table& table, size_t rows, nb::list columns) {
+                 table.Clear();
+                 table.AddRows(rows);
+                 for (size_t i = 0; i < columns.size(); ++i)
+                 {
+                     Field& field = table.Fields().at(i);
+                     const auto bytes = nb::cast<nb::bytes>(columns[i]);
+                     std::memcpy(field.bytes.data(),
+                                 bytes.data(),
+                                 std::min(bytes.size(), rows * field.RowSize()));
+                 }
+             })
+        .def("rows", &Table::Rows)
+        .def("column", [](Table& table, size_t index) {
+            const Field& field = table.Fields().at(index);
+            return nb::bytearray(field.bytes.data(), table.Rows() * field.RowSize());
+        });
+
+    using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+    nb::class_<Agent>(module, "Agent")
+        .def(nb::init<>())
+        .def("add_table", &Agent::AddTable, nb::rv_policy::reference_internal)
+        .def("add_actions", &Agent::AddActions, nb::rv_policy::reference_internal)
+        .def("set_metadata", &Agent::SetMetadata)
+        .def("next_episode", &Agent::NextEpisode, WithoutGil())
+        .def("seed", &Agent::Seed)
+        .def("exchange", &Agent::Exchange, WithoutGil())
+        .def("end_episode", [](Agent& agent, bool terminated) {
+            agent.EndEpisode(terminated ? Ending::TERMINATED : Ending::TRUNCATED);
+        });
+}
+
+} // namespace
 
 NB_MODULE(_native, module)
 {
@@ -13,19 +106,10 @@ NB_MODULE(_native, module)
     nb::set_leak_warnings(false);
 
     module.attr("SEGMENT_VARIABLE") = SEGMENT_VARIABLE;
+    module.def("is_unused", [](const std::string& path) { return Mapping(path, 0).IsSoleUser(); });
     nb::exception<SimulatorLost>(module, "SimulatorLost");
     nb::exception<Finished>(module, "Finished");
-    nb::exception<BadValues>(module, "BadValues", PyExc_ValueError);
-
-    nb::class_<Host>(module, "Host").def("watch", &Host::Watch);
-
-    nb::class_<TableHost, Host>(module, "TableHost")
-        .def(nb::init<const std::string&>())
-        .def("fileno", &TableHost::Descriptor)
-        .def("receive_schema", &TableHost::ReceiveSchema)
-        .def("declare", &TableHost::Declare)
-        .def("reset", &TableHost::Reset)
-        .def("step", &TableHost::Step, nb::arg("actions").none())
-        .def("close", &TableHost::Close)
-        .def_ro("last_words", &TableHost::lastWords);
+    nb::exception<Refused>(module, "Refused", PyExc_ValueError);
+    BindHosts(module);
+    BindAgent(module);
 }

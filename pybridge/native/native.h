@@ -22,6 +22,17 @@ struct SimulatorLost : std::exception
 {
 };
 
+/// The program has set the finished flag.
+struct Finished : std::exception
+{
+};
+
+/// A call that is refused, such as values that do not fit their column. Nothing has been sent.
+struct Refused : std::runtime_error
+{
+    using std::runtime_error::runtime_error;
+};
+
 /// Takes over a new reference from Python's C interface.
 inline nb::object
 Checked(void* object)
@@ -43,6 +54,14 @@ inline PyArray_Descr*
 AsDtype(nb::handle dtype)
 {
     return reinterpret_cast<PyArray_Descr*>(dtype.ptr());
+}
+
+/// An instance of a named tuple, with its items still to be set.
+inline nb::object
+NewTuple(nb::handle type, size_t size)
+{
+    auto* tupleType = reinterpret_cast<PyTypeObject*>(type.ptr());
+    return Checked(tupleType->tp_alloc(tupleType, size));
 }
 
 /// A new array that owns a copy of `data`.
@@ -71,7 +90,7 @@ class Host
     {
     }
 
-    /// `isAlive` is asked now and then during a long wait.
+    /// `isAlive(hasConnected)` is asked now and then during a long wait.
     void Watch(nb::callable isAlive)
     {
         m_isAlive = std::move(isAlive);
@@ -81,12 +100,56 @@ class Host
     {
         if (!link.TakeSoon(counter))
         {
+            m_waiting = true; // stays so if the wait throws, after which the program is ended
             Wait(counter);
+            m_waiting = false;
         }
+    }
+
+    /// Waits for room, and lets `write` fill the outgoing message.
+    template <typename Write>
+    void Send(Write write)
+    {
+        Take(link.Outgoing().empty);
+        write();
+        link.Post(link.Outgoing().full);
+    }
+
+    /// Sends only if no other thread is waiting for the program, and there is room.
+    template <typename Write>
+    bool TrySend(Write write)
+    {
+        const bool room = !m_waiting && link.Outgoing().empty.load();
+        if (room)
+        {
+            Send(write);
+        }
+        return room;
+    }
+
+    /// Call before touching a message: the GIL alone does not keep out a second thread.
+    void RequireNotWaiting() const
+    {
+        if (m_waiting)
+        {
+            throw Refused("another thread is waiting for this simulator");
+        }
+    }
+
+    /// Waits for a message, and returns what `read` makes of it.
+    template <typename Read>
+    auto Receive(Read read)
+    {
+        Take(link.Incoming().full);
+        auto message = read();
+        hasConnected = true;
+        link.Post(link.Incoming().empty);
+        return message;
     }
 
     Segment segment;
     Link link;
+    bool hasConnected = false;
 
   private:
     static Segment& Prepare(Segment& segment, const std::string& lockableName)
@@ -96,23 +159,26 @@ class Host
         return segment;
     }
 
+    bool TakeWithoutGil(Counter& counter)
+    {
+        nb::gil_scoped_release released;
+        return link.TakeOrPause(counter);
+    }
+
     void Wait(Counter& counter)
     {
         while (true)
         {
+            if (TakeWithoutGil(counter))
             {
-                nb::gil_scoped_release released;
-                if (link.TakeOrPause(counter))
-                {
-                    return;
-                }
+                return;
             }
             if (PyErr_CheckSignals())
             {
                 throw nb::python_error();
             }
             // In this order, a message sent just before an exit still counts.
-            const bool alive = nb::cast<bool>(m_isAlive());
+            const bool alive = nb::cast<bool>(m_isAlive(hasConnected));
             if (Link::TryTake(counter))
             {
                 return;
@@ -125,6 +191,7 @@ class Host
     }
 
     nb::callable m_isAlive;
+    bool m_waiting = false;
 };
 
 } // namespace ns3bridge

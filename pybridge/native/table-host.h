@@ -9,11 +9,6 @@
 namespace ns3bridge
 {
 
-/// The program sent this message on its way out. It counts only if the exit status is 0.
-struct Finished : std::exception
-{
-};
-
 class TableHost : public Host
 {
   public:
@@ -32,11 +27,8 @@ class TableHost : public Host
 
     nb::bytes ReceiveSchema()
     {
-        Take(link.Incoming().full);
-        const size_t size = m_incoming.kind == Kind::SCHEMA ? m_incoming.value : 0;
-        nb::bytes json(m_payload.Reserve(size), size);
-        link.Post(link.Incoming().empty);
-        return json;
+        return Receive(
+            [&] { return nb::bytes(m_payload.Reserve(m_incoming.value), m_incoming.value); });
     }
 
     /// `schema` is an ns3bridge.Schema, and `messageType` the tuple type to return.
@@ -66,24 +58,24 @@ class TableHost : public Host
         RequireNotWaiting();
         if (!m_running)
         {
-            throw BadValues("the episode is over: call reset");
+            throw Refused("the episode is over: call reset");
         }
-        return Exchange({Kind::ACTIONS, PackActions(actions)});
+        return Exchange({Kind::ACTIONS, PackActions(actions, m_answeredRows)});
+    }
+
+    void CheckRow(nb::handle action)
+    {
+        RequireNotWaiting();
+        PackActions(action, 1);
     }
 
     /// Tells the program to exit, if it is listening.
     bool Close()
     {
-        if (m_waiting || !Link::TryTake(link.Outgoing().empty))
-        {
-            return false;
-        }
-        m_outgoing = {Kind::CLOSE, 0};
-        link.Post(link.Outgoing().full);
-        return true;
+        return TrySend([&] { m_outgoing = {Kind::CLOSE, 0}; });
     }
 
-    /// What came with the finished flag: a message, or None.
+    /// What came with the finished flag: a message, or None. It counts if the exit status is 0.
     nb::object lastWords = nb::none();
 
   private:
@@ -105,20 +97,12 @@ class TableHost : public Host
         return codecs;
     }
 
-    void RequireNotWaiting() const
-    {
-        if (m_waiting)
-        {
-            throw BadValues("another thread is waiting for this simulator");
-        }
-    }
-
-    size_t PackActions(nb::handle actions)
+    size_t PackActions(nb::handle actions, size_t rows)
     {
         size_t size = 0;
         for (const ColumnCodec& column : m_actions)
         {
-            size += Padded(column.Size(m_answeredRows));
+            size += Padded(column.Size(rows));
         }
         std::byte* next = m_payload.Reserve(size);
         const bool named = PyDict_Check(actions.ptr());
@@ -133,8 +117,8 @@ class TableHost : public Host
             {
                 RefuseNames();
             }
-            column.Write(values, next, m_answeredRows);
-            next += Padded(column.Size(m_answeredRows));
+            column.Write(values, next, rows);
+            next += Padded(column.Size(rows));
         }
         return size;
     }
@@ -146,27 +130,23 @@ class TableHost : public Host
         {
             names.append(column.name);
         }
-        throw BadValues(
-            nb::str("the actions must be a dict with the keys {}").format(names).c_str());
+        throw Refused(nb::str("the actions must be a dict with the keys {}").format(names).c_str());
     }
 
     nb::object Exchange(Envelope envelope)
     {
-        m_waiting = true;
-        Take(link.Outgoing().empty);
-        m_outgoing = envelope;
-        link.Post(link.Outgoing().full);
-        Take(link.Incoming().full);
-        const bool finished = link.Finished();
-        m_running = m_incoming.kind == Kind::REQUEST;
-        nb::object message = m_incoming.kind == Kind::GOODBYE ? nb::none() : ReadMessage();
-        link.Post(link.Incoming().empty);
+        Send([&] { m_outgoing = envelope; });
+        bool finished = false;
+        nb::object message = Receive([&] {
+            finished = link.Finished();
+            m_running = m_incoming.kind == Kind::REQUEST;
+            return m_incoming.kind == Kind::GOODBYE ? nb::none() : ReadMessage();
+        });
         if (finished)
         {
             lastWords = std::move(message);
             throw Finished();
         }
-        m_waiting = false;
         return message;
     }
 
@@ -192,8 +172,7 @@ class TableHost : public Host
                 m_answeredRows = rows;
             }
         }
-        auto* type = reinterpret_cast<PyTypeObject*>(m_messageType.ptr());
-        nb::object message = Checked(type->tp_alloc(type, 3));
+        nb::object message = NewTuple(m_messageType, 3);
         PyTuple_SET_ITEM(message.ptr(), 0, tables.release().ptr());
         PyTuple_SET_ITEM(message.ptr(), 1, PyBool_FromLong(m_incoming.kind == Kind::TERMINATED));
         PyTuple_SET_ITEM(message.ptr(), 2, PyBool_FromLong(m_incoming.kind == Kind::TRUNCATED));
@@ -208,7 +187,6 @@ class TableHost : public Host
     std::vector<ColumnCodec> m_actions;
     size_t m_answeredRows = 0;
     bool m_running = false;
-    bool m_waiting = false;
 };
 
 } // namespace ns3bridge

@@ -11,6 +11,7 @@ import time
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 Argument = str | os.PathLike[str]
@@ -33,30 +34,25 @@ class SimulatorError(RuntimeError):
 
 @dataclass(frozen=True)
 class Launch:
-    """How to start a simulator."""
+    """How to start a simulator. No shell is involved.
 
-    command: tuple[str, ...]
-    cwd: Argument | None
-    env: Mapping[str, str] | None
-    show_output: bool
-    connect_timeout: float | None
+    `env` adds to Python's own environment. The program's output is hidden unless `show_output`
+    is set. It has `connect_timeout` seconds to connect, and after that as long as it likes.
+    """
 
-
-def as_command(command: Argument | Sequence[Argument]) -> tuple[str, ...]:
-    """One path is a program with no arguments. No shell is involved."""
-    parts = [command] if isinstance(command, str | os.PathLike) else command
-    if not parts:
-        raise ValueError("the simulator's command is empty")
-    return tuple(str(part) for part in parts)
+    command: Sequence[str]
+    cwd: Argument | None = None
+    env: Mapping[str, str] | None = None
+    show_output: bool = False
+    connect_timeout: float | None = 30.0
 
 
 class Process:
     """A running simulator and all that it starts. The files in `owned` go when it does."""
 
     def __init__(
-        self, launch: Launch, variables: Mapping[str, str], owned: Sequence[Argument] = ()
+        self, launch: Launch, variables: Mapping[str, str], owned: Sequence[Path] = ()
     ) -> None:
-        self.is_inherited = False
         self._launch = launch
         self._stderr = bytearray()
         timeout = launch.connect_timeout
@@ -68,7 +64,6 @@ class Process:
             stderr=subprocess.DEVNULL,
             process_group=0,
         )
-        _processes.add(self)
         try:
             self._child = subprocess.Popen(
                 launch.command,
@@ -80,8 +75,10 @@ class Process:
                 bufsize=0,
                 process_group=self._guard.pid,
             )
-        except OSError as error:
+        except BaseException as error:
             self._guard.communicate()
+            if not isinstance(error, OSError):
+                raise
             raise SimulatorError(f"cannot start {error.filename}: {error.strerror}") from None
         self.pid = self._child.pid
         self._reader = threading.Thread(
@@ -90,14 +87,15 @@ class Process:
             daemon=True,
         )
         self._reader.start()
-        self._end = weakref.finalize(self, _end_group, self._guard, self._child)
+        self._end = weakref.finalize(self, _end_group, self._guard, self._child, owned)
 
-    def connected(self) -> None:
-        """From now on a silence of any length is fine: it may be a debugger's."""
-        self._deadline = math.inf
+    @property
+    def status(self) -> int | None:
+        return self._child.poll()
 
-    def is_alive(self) -> bool:
-        return self._child.poll() is None and time.monotonic() < self._deadline
+    def is_alive(self, has_connected: bool) -> bool:
+        """Once it has connected, a silence of any length is fine: it may be a debugger's."""
+        return self.status is None and (has_connected or time.monotonic() < self._deadline)
 
     def wait(self, seconds: float | None = None) -> int | None:
         """The exit status, or None if the program is still running after `seconds`."""
@@ -113,7 +111,7 @@ class Process:
 
     def failure(self, when: str, repeat: Sequence[str] = ()) -> SimulatorError:
         """Ends the program, and describes what became of it."""
-        status = self._child.poll()
+        status = self.status
         self.kill()
         self._reader.join(0.5)
         if status is None:
@@ -135,13 +133,11 @@ class Process:
         words = shlex.join([*(["env", *variables] if variables else []), *prefix, *launch.command])
         return f"cd {shlex.quote(str(launch.cwd))} && {words}" if launch.cwd else words
 
-    def _disown(self) -> None:
-        """In a forked copy of Python, which must neither end the simulator nor keep it alive."""
-        self.is_inherited = True
+    def disown(self) -> None:
+        """For a forked copy of Python, which must neither end the simulator nor keep it alive."""
+        self._end.detach()
         if self._guard.stdin:
             self._guard.stdin.close()
-        with contextlib.suppress(AttributeError):  # forked while another thread was starting it
-            self._end.detach()
 
 
 def _keep_tail(stream: IO[bytes], tail: bytearray, show: bool) -> None:
@@ -153,18 +149,13 @@ def _keep_tail(stream: IO[bytes], tail: bytearray, show: bool) -> None:
                     os.write(2, chunk)
 
 
-def _end_group(guard: subprocess.Popen[bytes], child: subprocess.Popen[bytes]) -> None:
+def _end_group(
+    guard: subprocess.Popen[bytes], child: subprocess.Popen[bytes], owned: Sequence[Path]
+) -> None:
+    for path in owned:
+        path.unlink(missing_ok=True)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(guard.pid, signal.SIGKILL)
     child.kill()  # it may have left the group
     guard.communicate()
     child.wait()
-
-
-def _disown_all() -> None:
-    for process in _processes:
-        process._disown()
-
-
-_processes: weakref.WeakSet[Process] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_disown_all)

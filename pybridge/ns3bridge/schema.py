@@ -2,13 +2,17 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Table = dict[str, NDArray[Any]]
+
+# The `dtype.char` of each type that a column can have.
+NUMBER_CODES = "?bBhHiIlLqQfd"
 
 
 class Message(NamedTuple):
@@ -19,14 +23,23 @@ class Message(NamedTuple):
     truncated: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Column:
     """The type, shape and inclusive limits of one row's value."""
 
     dtype: np.dtype[Any]
-    shape: tuple[int, ...] = ()
-    low: float = -math.inf
-    high: float = math.inf
+    shape: tuple[int, ...]
+    low: float
+    high: float
+
+    def __init__(
+        self,
+        dtype: DTypeLike,
+        shape: Sequence[int] = (),
+        low: float = -math.inf,
+        high: float = math.inf,
+    ) -> None:
+        self.__dict__.update(dtype=np.dtype(dtype), shape=tuple(shape), low=low, high=high)
 
 
 @dataclass(frozen=True)
@@ -41,11 +54,8 @@ class Schema:
     @classmethod
     def from_json(cls, text: bytes) -> Self:
         def columns(described: dict[str, Any]) -> dict[str, Column]:
-            return {
-                name: Column(np.dtype(dtype), tuple(shape), low, high)
-                for name, (dtype, shape, low, high) in described.items()
-            }
+            return {name: Column(*column) for name, column in described.items()}
 
-        schema = json.loads(text)
+        schema = json.loads(text.decode(errors="replace"))
         tables = {name: columns(table) for name, table in schema["tables"].items()}
         return cls(tables, columns(schema["actions"]), schema["answered"], schema["metadata"])

@@ -176,11 +176,7 @@ class Agent
         const char* path = std::getenv(SEGMENT_VARIABLE);
         if (!path)
         {
-            std::fprintf(stderr,
-                         "%s needs an agent: start it with ns3bridge.Simulator in Python, or try "
-                         "it with `ns3bridge run`\n",
-                         program_invocation_short_name);
-            std::exit(2);
+            ExitForLackOfAgent();
         }
         return path;
     }

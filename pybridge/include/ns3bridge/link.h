@@ -121,7 +121,7 @@ class Link
         {
             taken = SpinBriefly(counter);
         }
-        taken = taken || Sleep(counter, start);
+        taken = taken || YieldToPeer(counter, start) || Sleep(counter, start);
         const bool quick = Clock::now() - start < SPIN_LIMIT;
         m_slowWaits = quick ? 0 : std::min(m_slowWaits + 1, SLOW_WAITS_TO_STOP_SPINNING);
         return taken;
@@ -140,6 +140,7 @@ class Link
   private:
     using Clock = std::chrono::steady_clock;
     static constexpr std::chrono::nanoseconds SPIN_LIMIT = std::chrono::microseconds(200);
+    static constexpr std::chrono::nanoseconds SLOW_YIELD = std::chrono::microseconds(500);
     static constexpr std::chrono::nanoseconds PAUSE_AFTER = std::chrono::milliseconds(20);
     static constexpr std::chrono::nanoseconds LONGEST_POLL = std::chrono::milliseconds(2);
     static constexpr int SLOW_WAITS_TO_STOP_SPINNING = 3;
@@ -154,12 +155,45 @@ class Link
         return cpu;
     }
 
-    /// Spinning pays only while the peer runs on another core and has lately been quick.
-    /// sched_yield is no substitute: beside a busy thread, each call gives up a whole time slice.
+    bool SharesCore()
+    {
+        return PublishCpu() == m_presence->cpu[m_peer].load(std::memory_order_relaxed);
+    }
+
+    bool PeerIsQuick() const
+    {
+        return m_slowWaits < SLOW_WAITS_TO_STOP_SPINNING;
+    }
+
     bool WorthSpinning()
     {
-        return PublishCpu() != m_presence->cpu[m_peer].load(std::memory_order_relaxed) &&
-               m_slowWaits < SLOW_WAITS_TO_STOP_SPINNING;
+        return !SharesCore() && PeerIsQuick();
+    }
+
+    /// On a shared core, a yield is the cheapest hand-over. But if a third thread is busy there,
+    /// each yield gives it a whole time slice, so a slow one suspends yielding for a while.
+    bool YieldToPeer(Counter& counter, Clock::time_point start)
+    {
+        // Now and then sleep all the same: a wake-up is when Linux moves us to an idle core.
+        if (start < m_yieldAgainAt || !PeerIsQuick() || ++m_yields % 64 == 0)
+        {
+            return false;
+        }
+        for (int i = 0; i < 8 && SharesCore(); ++i)
+        {
+            sched_yield();
+            const auto waited = Clock::now() - start;
+            if (waited > SLOW_YIELD)
+            {
+                m_yieldAgainAt = start + std::min<Clock::duration>(20 * waited, 5 * PAUSE_AFTER);
+                return false;
+            }
+            if (TryTake(counter))
+            {
+                return true;
+            }
+        }
+        return false;
     }
 
     static bool SpinBriefly(Counter& counter)
@@ -207,6 +241,8 @@ class Link
     Side m_side;
     Side m_peer;
     int m_slowWaits = 0;
+    unsigned m_yields = 0;
+    Clock::time_point m_yieldAgainAt;
 };
 
 } // namespace ns3bridge

@@ -4,12 +4,14 @@
 
 #include <boost/interprocess/managed_shared_memory.hpp>
 #include <cerrno>
+#include <csignal>
 #include <cstddef>
+#include <cstdio>
+#include <cstdlib>
 #include <fcntl.h>
 #include <stdexcept>
 #include <string>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
 
@@ -53,6 +55,13 @@ class Mapping
     int Descriptor() const
     {
         return m_file;
+    }
+
+    /// Whether nobody else has the file open or mapped: only then does Linux grant a write lease.
+    bool IsSoleUser() const
+    {
+        fcntl(m_file, F_SETSIG, SIGURG); // harmless, unlike the SIGIO that ends a lease by default
+        return fcntl(m_file, F_SETLEASE, F_WRLCK) == 0 && fcntl(m_file, F_SETLEASE, F_UNLCK) == 0;
     }
 
     size_t FileSize() const
@@ -131,6 +140,11 @@ class Segment
         m_manager = reinterpret_cast<Manager*>(start + MANAGER_OFFSET);
     }
 
+    bool IsSoleUser() const
+    {
+        return m_mapping.IsSoleUser();
+    }
+
     Manager* GetManager() const
     {
         return m_manager;
@@ -160,9 +174,9 @@ class Segment
                 "': either the names differ, or the two sides were built with Boost versions "
                 "that lay segments out differently (this side has " BOOST_LIB_VERSION ")");
         }
-        if (size != sizeof(T))
+        if (size % sizeof(T) != 0)
         {
-            throw std::runtime_error("'" + name + "' has " + std::to_string(size) +
+            throw std::runtime_error("'" + name + "' takes " + std::to_string(size) +
                                      " bytes in Python and " + std::to_string(sizeof(T)) +
                                      " in C++");
         }
@@ -177,6 +191,24 @@ class Segment
     Mapping m_mapping;
     Manager* m_manager;
 };
+
+/// What a boost::interprocess::vector in a segment consists of.
+struct SharedVector
+{
+    boost::interprocess::offset_ptr<Segment::Manager> manager;
+    boost::interprocess::offset_ptr<std::byte> data;
+    size_t size;
+    size_t capacity;
+};
+
+[[noreturn]] inline void
+ExitForLackOfAgent()
+{
+    std::fprintf(stderr,
+                 "%s needs an agent: start it from Python with ns3bridge, or try `ns3bridge run`\n",
+                 program_invocation_short_name);
+    std::exit(2);
+}
 
 } // namespace ns3bridge
 

@@ -1,0 +1,76 @@
+import hashlib
+import os
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+from ns3bridge.build import compile_program, include_directory
+
+SOURCES = Path(__file__).with_name("programs")
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    """Compiles a test program, once for each state of its sources."""
+    digest = hashlib.sha256(str(include_directory()).encode())
+    for path in sorted([*SOURCES.iterdir(), *include_directory().rglob("*.h")]):
+        digest.update(path.read_bytes())
+    directory = request.config.cache.mkdir(f"bridge programs {digest.hexdigest()[:12]}")
+
+    def built(name):
+        program = directory / name
+        if not program.exists():
+            compile_program(SOURCES / f"{name}.cc", program, ["-O0", "-Wall", "-Wextra", "-Werror"])
+        return str(program)
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def tables(build):
+    return build("tables")
+
+
+@pytest.fixture(scope="session")
+def peer(build):
+    return build("minimal-peer")
+
+
+@pytest.fixture
+def segment():
+    """The path of a segment with a name of this test's own."""
+    path = Path("/dev/shm", f"ns3bridge test {uuid.uuid4().hex}")
+    yield path
+    path.unlink(missing_ok=True)
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def holds(condition, seconds=10):
+        deadline = time.monotonic() + seconds
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return condition()
+
+    return holds
+
+
+@pytest.fixture(scope="session")
+def is_gone():
+    def gone(pid):
+        try:
+            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return gone
+
+
+@pytest.fixture(scope="session")
+def ns3ai_tree():
+    if "NS3AI_TREE" not in os.environ:
+        pytest.skip("set NS3AI_TREE to an ns-3 tree with ns3-ai's a-plus-b examples built in it")
+    return Path(os.environ["NS3AI_TREE"])
