@@ -13,6 +13,7 @@ _PUBLIC = {
     "run_sweep": "rachlab.sweep.api",
     "load_results": "rachlab.sweep.api",
     "load_run": "rachlab.runs.folder",
+    "load_ns3": "rachlab.bindings",
     "load_scenario": "rachlab.scenarios.loading",
     "Agent": "rachlab_agents",
     "InputError": "rachlab_agents",

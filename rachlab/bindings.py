@@ -1,0 +1,18 @@
+"""This project's ns-3 models, on ns-3's Python bindings."""
+
+import functools
+from typing import Any
+
+from rachlab.scenarios.trxp.command import native_path
+
+
+@functools.cache
+def load_ns3() -> Any:
+    """What `from ns import ns` gives, with models such as `ns.AkdenizPropagationLossModel` in it."""
+    from ns import ns
+
+    ns.cppyy.load_library(str(native_path("librach.so")))
+    ns.cppyy.cppdef("#undef UNUSED")  # which the bindings get from OpenFlow's headers
+    for header in sorted(native_path("include").glob("*.h")):
+        ns.cppyy.include(str(header))
+    return ns

@@ -1,0 +1,82 @@
+"""What both kinds of environment need of a simulation."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rachlab.scenarios.base import Metrics, Scenario
+from rachlab_agents import choice
+from rachlab_agents.interface import Array, Spec
+from rachlab_agents.settings import InputError
+
+Features = str | Sequence[str]
+
+SEEDS = 2**51
+#: A user out of every TRxP's reach decides nothing, so a reset may have to draw again.
+MAX_EMPTY_EPISODES = 200
+
+
+class Episodes:
+    """A simulation whose observations hold `features`, followed by `hidden` ones."""
+
+    def __init__(self, scenario: Scenario, features: Features, hidden: Sequence[str] = ()) -> None:
+        shown = [features] if isinstance(features, str) else list(features)
+        if not shown:
+            raise InputError("features: name at least one, such as 'local'")
+        if scenario.changes:
+            raise InputError("changes: an environment keeps one setting for all its episodes")
+        scenario.check_features(shown, "of this environment", oracle=False)
+        self._scenario = scenario
+        self.simulation = scenario.start([*shown, *hidden])
+        self.spec = self.view(shown)
+        self.is_running = False
+
+    def view(self, features: Sequence[str]) -> Spec:
+        """The simulation as seen by an agent that observes only these features."""
+        spec = self.simulation.spec
+        widths = {name: columns.stop - columns.start for name, columns in spec.features.items()}
+        return Spec(spec.users, spec.options, self._scenario.columns(features, widths))
+
+    def observation_space(self) -> spaces.Box:
+        largest = float(np.finfo(np.float32).max)
+        return spaces.Box(-largest, largest, (self.spec.width,), np.float32)
+
+    def seeds(self, seed: int | None, rng: np.random.Generator) -> Iterator[int]:
+        """Seeds to try until an episode holds a decision, the caller's own first."""
+        self.is_running = False
+        if seed is not None:
+            yield seed % SEEDS
+        for _ in range(MAX_EMPTY_EPISODES):
+            yield int(rng.integers(SEEDS))
+        raise InputError(f"there was nothing to decide in {MAX_EMPTY_EPISODES} episodes in a row")
+
+    def require_running(self) -> None:
+        if not self.is_running:
+            raise ValueError("no episode is under way: call reset")
+
+    def checked(self, action: Any, owner: str) -> int:
+        try:
+            number = operator.index(action)
+        except TypeError:
+            number = -1
+        if not 0 <= number < self.spec.actions:
+            raise ValueError(
+                f"{owner} must be a whole number from 0 to {self.spec.actions - 1}, got {action!r}"
+            )
+        return number
+
+    def metrics(self) -> Metrics:
+        if self.is_running:
+            raise ValueError("the episode has not ended yet")
+        return self._scenario.tally().add(self.simulation.records())
+
+
+def replace_masked(actions: Array, masks: Array, rng: np.random.Generator) -> Array:
+    """Puts a random allowed action in place of each masked one, and says where it did."""
+    masked = ~masks[np.arange(len(actions)), actions]
+    if masked.any():
+        actions[masked] = choice.uniform(masks[masked], rng)
+    return masked

@@ -1,0 +1,132 @@
+"""PettingZoo: every user of any scenario is an agent."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import EzPickle
+from pettingzoo import ParallelEnv
+
+from rachlab.envs.episodes import Episodes, Features, replace_masked
+from rachlab.scenarios.base import Metrics
+from rachlab.scenarios.loading import load_scenario
+from rachlab_agents.interface import Array, Step
+
+Observations = dict[str, dict[str, Array]]
+Infos = dict[str, dict[str, bool]]
+
+
+class AllUsersEnv(ParallelEnv, EzPickle):
+    """A step is one moment at which some users decide: those in `deciding`.
+
+    Every user stays until the episode ends. One that is not deciding sees its last observation
+    and a mask that allows only action 0; its action is ignored, and may be left out. A reward
+    comes in the step in which it settles, which may be long after the decision.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"name": "rachlab_v0", "render_modes": []}
+    render_mode = None
+
+    def __init__(
+        self,
+        scenario: str | Path = "dense",
+        settings: Mapping[str, Any] | None = None,
+        *,
+        features: Features = "local",
+    ) -> None:
+        EzPickle.__init__(self, scenario, settings, features=features)
+        self._episodes = episodes = Episodes(load_scenario(scenario, settings), features)
+        #: The columns of each feature in an observation.
+        self.features = episodes.spec.features
+        self.possible_agents = [f"user_{user}" for user in range(episodes.spec.users)]
+        self.agents: list[str] = []
+        self.deciding: list[str] = []
+        self._rng = np.random.default_rng()
+        # Made on demand: there may be 100,000 users, and each space has a generator of its own.
+        self._spaces: dict[str, tuple[spaces.Dict, spaces.Discrete[Any]]] = {}
+        self._idle_mask = (np.arange(episodes.spec.actions) == 0).astype(np.int8)
+        self._idle_mask.flags.writeable = False
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self._spaces_of(agent)[0]
+
+    def action_space(self, agent: str) -> spaces.Discrete[Any]:
+        return self._spaces_of(agent)[1]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, Infos]:
+        episodes = self._episodes
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        for episode_seed in episodes.seeds(seed, self._rng):
+            step = episodes.simulation.reset(episode_seed)
+            if not (step.terminated or step.truncated):
+                break
+        self.agents = list(self.possible_agents)
+        self._deciders: dict[int, str] = {}
+        nothing_yet = np.zeros(episodes.spec.width, np.float32)
+        nothing_yet.flags.writeable = False
+        self._latest = dict.fromkeys(self.agents, nothing_yet)
+        return self._observe(step)
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """A masked action is replaced by a random allowed one, and that user's info says so."""
+        episodes, deciding = self._episodes, self.deciding
+        episodes.require_running()
+        chosen = [episodes.checked(actions.get(name), f"the action of {name}") for name in deciding]
+        allowed = np.array(chosen, np.int64)
+        masked = replace_masked(allowed, self._requests.action_mask, self._rng)
+        self._deciders.update(zip(self._requests.decision_id.tolist(), deciding, strict=True))
+        step = episodes.simulation.step(allowed)
+
+        rewards = dict.fromkeys(self._latest, 0.0)
+        for decision, reward in zip(*(column.tolist() for column in step.outcomes), strict=True):
+            rewards[self._deciders.pop(decision)] += reward
+        observations, infos = self._observe(step)
+        for row in masked.nonzero()[0]:
+            infos[deciding[row]]["action_was_masked"] = True
+        terminations = dict.fromkeys(self._latest, step.terminated)
+        return observations, rewards, terminations, dict.fromkeys(rewards, step.truncated), infos
+
+    def metrics(self) -> Metrics:
+        """The finished episode's metrics."""
+        return self._episodes.metrics()
+
+    def render(self) -> None:
+        """There is no render mode."""
+
+    def close(self) -> None:
+        self._episodes.simulation.close()
+
+    def _observe(self, step: Step) -> tuple[Observations, Infos]:
+        self._requests = requests = step.requests
+        self._episodes.is_running = is_running = not (step.terminated or step.truncated)
+        names = [self.possible_agents[user] for user in requests.user.tolist()]
+        self._latest.update(zip(names, requests.observation, strict=True))
+        observations = {
+            name: {"observation": latest, "action_mask": self._idle_mask}
+            for name, latest in self._latest.items()
+        }
+        infos = {name: {"deciding": False, "action_was_masked": False} for name in self._latest}
+        for name, mask in zip(names, requests.action_mask.astype(np.int8), strict=True):
+            observations[name]["action_mask"] = mask
+            infos[name]["deciding"] = is_running
+        self.deciding = names if is_running else []
+        if not is_running:
+            self.agents = []
+        return observations, infos
+
+    def _spaces_of(self, agent: str) -> tuple[spaces.Dict, spaces.Discrete[Any]]:
+        if agent not in self._spaces:
+            actions = self._episodes.spec.actions
+            observed = spaces.Dict(
+                observation=self._episodes.observation_space(),
+                action_mask=spaces.Box(0, 1, (actions,), np.int8),
+            )
+            self._spaces[agent] = observed, spaces.Discrete(actions)
+        return self._spaces[agent]

@@ -1,0 +1,183 @@
+"""The Gymnasium and PettingZoo environments, on real simulations."""
+
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+from rachlab import InputError, load_scenario
+from rachlab.envs import parallel_env
+from rachlab.episode import play
+from rachlab_agents.registry import find_agent
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+ID = "rachlab/TRxP-v0"
+SMALL = {"dense": {"users.count": 60, "episode.occasions": 250}, "leo": {"episode.slots": 30}}
+ENDING = {"dense": (True, False), "leo": (False, True)}
+RETRYING = {"users.count": 300, "episode.occasions": 150, "access.reselect": True}
+either = pytest.mark.parametrize("scenario", SMALL)
+
+
+def strongest(env, observation, mask):
+    signal = observation[env.features["signal"]]
+    idle = len(mask) - len(signal)  # a LEO terminal's first action is to back off
+    return idle + int(np.where(mask[idle:], signal, -np.inf).argmax())
+
+
+def under_rsrp(name, settings, seed):
+    """The mean reward and the metrics that rachlab's own episode loop gives."""
+    scenario, kind = load_scenario(name, settings), find_agent("rsrp")
+    simulation = scenario.start(kind.observes)
+    reward = play(simulation, kind(simulation.spec, kind.settings, None), seed)
+    metrics = scenario.tally().add(simulation.records())
+    simulation.close()
+    return reward, metrics
+
+
+def play_one_user(env, seed):
+    observation, info = env.reset(seed=seed)
+    rewards, ending = [], (False, False)
+    while not any(ending):
+        action = strongest(env, observation, info["action_mask"])
+        observation, reward, *ending, info = env.step(action)
+        rewards.append(reward)
+    return rewards, tuple(ending)
+
+
+def play_all_users(env, seed):
+    observations, _ = env.reset(seed=seed)
+    earned, decisions = dict.fromkeys(env.agents, 0.0), 0
+    while env.agents:
+        actions = {name: strongest(env, *observations[name].values()) for name in env.deciding}
+        observations, rewards, terminations, truncations, _ = env.step(actions)
+        earned = {name: earned[name] + rewards[name] for name in earned}
+        decisions += len(actions)
+    return earned, decisions, set(zip(terminations.values(), truncations.values(), strict=True))
+
+
+@either
+def test_a_pickled_copy_passes_gymnasiums_checker(scenario):
+    with gymnasium.make(ID, scenario=scenario, settings=SMALL[scenario]) as env:
+        check_env(env.unwrapped)
+        with pickle.loads(pickle.dumps(env.unwrapped)) as copy:
+            np.testing.assert_equal(copy.reset(seed=3), env.reset(seed=3))
+
+
+@either
+def test_pettingzoos_checkers(scenario):
+    env = pickle.loads(pickle.dumps(parallel_env(scenario, SMALL[scenario])))
+    parallel_api_test(env, num_cycles=200)
+    parallel_seed_test(lambda: parallel_env(scenario, SMALL[scenario]))
+    observations, _ = env.reset(seed=1)
+    assert all(observations[name] in env.observation_space(name) for name in env.agents)
+    env.close()
+
+
+@pytest.mark.parametrize(("scenario", "settings"), [*SMALL.items(), ("dense", RETRYING)])
+def test_both_environments_replay_the_episode_loop_reward_for_reward(scenario, settings):
+    mean_reward, metrics = under_rsrp(scenario, settings, seed=8)
+    everyone = parallel_env(scenario, settings)
+    earned, decisions, endings = play_all_users(everyone, seed=8)
+    assert endings == {ENDING[scenario]}
+    assert sum(earned.values()) / decisions == pytest.approx(mean_reward)
+    np.testing.assert_equal(everyone.metrics(), metrics)
+    everyone.close()
+
+    best = max(earned, key=earned.get)
+    user = everyone.possible_agents.index(best)
+    with gymnasium.make(ID, scenario=scenario, settings=settings, user=user).unwrapped as env:
+        rewards, ending = play_one_user(env, seed=8)
+        assert ending == ENDING[scenario]
+        assert sum(rewards) == pytest.approx(earned[best])
+        np.testing.assert_equal(env.metrics(), metrics)
+        with pytest.raises(ValueError, match="call reset"):
+            env.step(0)
+
+
+def test_the_others_follow_the_chosen_selector_and_keep_their_features_to_themselves():
+    delay = {}
+    for others in "rsrp", "least-backlog":
+        with gymnasium.make(ID, others=others, features="signal").unwrapped as env:
+            assert env.observation_space.shape == (5,)
+            play_one_user(env, seed=2)
+            delay[others] = env.metrics()["mean_delay_ms"]
+    assert delay["least-backlog"] < 0.6 * delay["rsrp"]
+
+
+def test_one_user_survives_a_masked_action_and_refuses_an_impossible_one():
+    with gymnasium.make(ID, settings=SMALL["dense"]).unwrapped as env:
+        _, info = next(
+            x for x in (env.reset(seed=s) for s in range(99)) if 0 in x[1]["action_mask"]
+        )
+        assert env.action_masks().tolist() == info["action_mask"].astype(bool).tolist()
+        for action in 5, -1, 0.5, np.nan, [0, 1]:
+            with pytest.raises(ValueError, match="from 0 to 4"):
+                env.step(action)
+        _, reward, _, _, info = env.step(info["action_mask"].argmin())
+        assert info["action_was_masked"]
+        assert reward > 0
+
+
+def test_all_users_survive_masked_actions_and_a_missing_one_is_named():
+    env = parallel_env("dense")
+    observations, infos = env.reset(seed=1)
+    assert env.deciding == [name for name in env.deciding if infos[name]["deciding"]] != []
+    with pytest.raises(ValueError, match=env.deciding[0]):
+        env.step({})
+    replaced = 0
+    for _ in range(10):
+        masks = {name: observations[name]["action_mask"] for name in env.deciding}
+        observations, *_, infos = env.step({name: mask.argmin() for name, mask in masks.items()})
+        flagged = {name for name, info in infos.items() if info["action_was_masked"]}
+        assert flagged == {name for name, mask in masks.items() if not mask.all()}
+        replaced += len(flagged)
+    assert replaced
+    env.close()
+
+
+def test_unseeded_resets_differ_and_observations_never_change():
+    with gymnasium.make(ID, settings=SMALL["dense"]) as env:
+        first, _ = env.reset()
+        kept = first.copy()
+        assert not np.array_equal(env.reset()[0], first)
+        env.step(0)
+    np.testing.assert_array_equal(first, kept)
+
+
+@pytest.mark.parametrize("mode", [None, "async"])
+def test_a_vector_environment_matches_single_ones(mode):
+    envs = gymnasium.make_vec(ID, 3, vectorization_mode=mode, settings=SMALL["dense"])
+    observations, infos = envs.reset(seed=10)
+    with gymnasium.make(ID, settings=SMALL["dense"]) as env:
+        np.testing.assert_array_equal(observations[2], env.reset(seed=12)[0])
+    np.testing.assert_array_equal(infos["action_mask"], envs.call("action_masks"))
+    assert sum(envs.step([0, 1, 2])[2] for _ in range(12)).min() >= 2
+    envs.close()
+
+
+def test_a_step_limit_truncates():
+    envs = gymnasium.make_vec(ID, 2, max_episode_steps=1)
+    envs.reset(seed=1)
+    assert envs.action_masks().shape == (2, 5)
+    assert envs.step([0, 0])[3].all()
+    envs.close()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"others": "rsrq"}, "did you mean 'rsrp'"),
+        ({"others": "actor-critic"}, "trained model"),
+        ({"features": "backlog"}, "no user could know"),
+        ({"features": []}, "at least one"),
+        ({"user": 900}, "from 0 to 899"),
+        ({"settings": {"changes": [{"episode": 5, "set": {"users.count": 9}}]}}, "changes"),
+    ],
+)
+def test_bad_options_are_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        gymnasium.make(ID, **options)
