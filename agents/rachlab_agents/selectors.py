@@ -23,9 +23,13 @@ class Rsrp(Agent):
     observes = ("signal",)
 
     def act(self, requests: Requests) -> Array:
+        return choice.best(self.strengths(requests), requests.action_mask)
+
+    def strengths(self, requests: Requests) -> Array:
+        """Each action's signal. Sending nothing is the last resort."""
         signal = self.spec.by_action(requests, "signal")
         signal[:, self.spec.options == NO_OPTION] = np.finfo(signal.dtype).min
-        return choice.best(signal, requests.action_mask)
+        return signal
 
 
 class ExperienceSettings(Settings):

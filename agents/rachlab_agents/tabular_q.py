@@ -1,0 +1,109 @@
+"""A table of each state's and action's recent reward (Bekele and Choi, Algorithm 3)."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from rachlab_agents import choice
+from rachlab_agents.archive import read_arrays
+from rachlab_agents.interface import Array, Learner, Requests, Spec, Transitions
+from rachlab_agents.learner_settings import Exploration, LearnerSettings
+from rachlab_agents.replay import rank_in_group
+from rachlab_agents.settings import InputError
+
+MAX_ENTRIES = 50_000_000
+
+
+class TabularSettings(LearnerSettings, Exploration):
+    observation: Annotated[list[str], Field(min_length=1)] = Field(default=["paper"])
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.1
+    #: Each feature is rounded to a multiple of this.
+    resolution: Annotated[float, Field(ge=1e-6)] = 1.0
+    #: Steps from one update of the table to the next; 0 waits for the end of the episode.
+    learn_every: Annotated[int, Field(ge=0)] = 0
+    #: Here epsilon falls with each episode.
+    epsilon_decay: Annotated[float, Field(ge=0, le=1)] = 0.01
+
+
+def blend(old: Array, cell: Array, reward: Array, rate: float) -> Array:
+    """Eq. 25, Q = rate x r + (1 - rate) x Q, applied for each reward in turn."""
+    counts = np.bincount(cell, minlength=len(old))
+    later = counts[cell] - 1 - rank_in_group(cell, counts)
+    gained = np.bincount(cell, rate * (1 - rate) ** later * reward, minlength=len(old))
+    return (1 - rate) ** counts * old + gained
+
+
+class TabularQ(Learner):
+    """Epsilon-greedy on a table that grows with the states seen."""
+
+    settings: TabularSettings = TabularSettings()
+    default_episodes = 300
+
+    @classmethod
+    def features(cls, settings: TabularSettings) -> tuple[str, ...]:
+        return tuple(settings.observation)
+
+    def __init__(self, spec: Spec, settings: TabularSettings, rng: np.random.Generator) -> None:
+        super().__init__(spec, settings, rng)
+        self._copies = settings.copies(spec)
+        # A state's key is a 64-bit hash. The last row, of zeros, stands for any state not seen.
+        self._salt = rng.integers(2**63, size=spec.width + 1) | 1
+        self._keys = np.array([np.iinfo(np.int64).max])
+        self._values = np.zeros((1, spec.actions), np.float32)
+        self._episodes = 0
+
+    @property
+    def learn_every(self) -> int:
+        return self.settings.learn_every
+
+    def start_episode(self, rng: np.random.Generator, learning: bool) -> None:
+        super().start_episode(rng, learning)
+        self._epsilon = self.settings.epsilon(self._episodes)
+        self._episodes += learning
+
+    def act(self, requests: Requests) -> Array:
+        keys, mask = self._key(requests.user, requests.observation), requests.action_mask
+        rows = self._keys.searchsorted(keys)
+        values = self._values[np.where(self._keys[rows] == keys, rows, -1)]
+        values[~mask] = -np.inf
+        actions = choice.uniform(values == values.max(axis=1, keepdims=True), self.rng)
+        return choice.explore(actions, mask, self._epsilon, self.rng) if self.learning else actions
+
+    def learn(self, transitions: Transitions) -> None:
+        keys = self._key(transitions.user, transitions.observation)
+        self._add_states(np.unique(keys[self._keys[self._keys.searchsorted(keys)] != keys]))
+        entries = self._keys.searchsorted(keys) * self.spec.actions + transitions.action
+        touched, cell = np.unique(entries, return_inverse=True)
+        table = self._values.reshape(-1)
+        table[touched] = blend(
+            table[touched], cell, transitions.reward, self.settings.learning_rate
+        )
+
+    def _key(self, user: Array, observation: Array) -> Array:
+        levels = np.rint(observation / self.settings.resolution).astype(np.int64)
+        return levels @ self._salt[1:] + user % self._copies * self._salt[:1]
+
+    def _add_states(self, keys: Array) -> None:
+        if (len(self._keys) + len(keys)) * self.spec.actions > MAX_ENTRIES:
+            raise InputError(
+                f"agent.resolution: the table has passed {MAX_ENTRIES:,} entries; make it coarser, "
+                "or name fewer features in agent.observation"
+            )
+        if len(keys):
+            places = self._keys.searchsorted(keys)
+            self._keys = np.insert(self._keys, places, keys)
+            self._values = np.insert(self._values, places, 0, axis=0)
+
+    def save(self, folder: Path, resumable: bool) -> None:
+        table = {"salt": self._salt, "keys": self._keys, "values": self._values}
+        np.savez(folder / self.model_file, allow_pickle=False, episodes=self._episodes, **table)
+
+    def load(self, model: Path) -> None:
+        saved = read_arrays(model, ["salt", "keys", "values", "episodes"])
+        shape = (len(saved["keys"]), self.spec.actions)
+        if saved["salt"].shape != self._salt.shape or saved["values"].shape != shape:
+            raise InputError(f"{model} was trained on a scenario with other actions or features")
+        self._salt, self._keys, self._values = saved["salt"], saved["keys"], saved["values"]
+        self._episodes = int(saved["episodes"])
