@@ -11,8 +11,7 @@ POLICIES = {
 }
 
 command = [sys.executable, Path(__file__).with_name("handover_scenario.py")]
-# ns-3's Python bindings take a while to load.
-with Simulator(command, connect_timeout=300) as simulator:
+with Simulator(command) as simulator:
     for name, policy in POLICIES.items():
         rewards = []
         for seed in range(5):

@@ -10,10 +10,10 @@ endif()
 find_path(boost_headers boost/interprocess/managed_shared_memory.hpp
   PATHS "${Boost_ROOT}" PATH_SUFFIXES include NO_DEFAULT_PATH NO_CACHE REQUIRED)
 
+# Only messages.h needs Boost, which a program gets with the ns3:: targets.
 add_library(ns3bridge INTERFACE)
 add_library(ns3bridge::ns3bridge ALIAS ns3bridge)
 target_include_directories(ns3bridge INTERFACE include)
-target_include_directories(ns3bridge SYSTEM INTERFACE "${boost_headers}")
 target_link_libraries(ns3bridge INTERFACE Threads::Threads)
 
 execute_process(
@@ -21,7 +21,7 @@ execute_process(
   OUTPUT_VARIABLE numpy_headers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS native/module.cc)
-target_include_directories(_native SYSTEM PRIVATE "${numpy_headers}")
+target_include_directories(_native SYSTEM PRIVATE "${boost_headers}" "${numpy_headers}")
 target_link_libraries(_native PRIVATE ns3bridge)
 
 install(TARGETS _native DESTINATION ns3bridge)

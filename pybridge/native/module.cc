@@ -19,7 +19,7 @@ BindHosts(nb::module_& module)
 
     nb::class_<Host>(module, "Host")
         .def("watch", &Host::Watch)
-        .def_ro("has_connected", &Host::hasConnected);
+        .def_ro("has_spoken", &Host::hasSpoken);
 
     nb::class_<TableHost, Host>(module, "TableHost")
         .def(nb::init<const std::string&>())

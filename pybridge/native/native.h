@@ -10,7 +10,7 @@
 // NumPy's own interface makes an array several times faster than nanobind's.
 #include <numpy/arrayobject.h>
 
-#include <ns3bridge/link.h>
+#include <ns3bridge/segment.h>
 
 namespace nb = nanobind;
 
@@ -86,9 +86,13 @@ class Host
   public:
     Host(const std::string& path, size_t size, const std::string& lockableName)
         : segment(path, size),
-          link(Prepare(segment, lockableName), PYTHON, lockableName)
+          link(*segment.Construct<Lockable>(lockableName),
+               segment.Construct<Presence>(Presence::NAME),
+               PYTHON)
     {
     }
+
+    virtual ~Host() = default;
 
     /// `isAlive(hasConnected)` is asked now and then during a long wait.
     void Watch(nb::callable isAlive)
@@ -142,21 +146,20 @@ class Host
     {
         Take(link.Incoming().full);
         auto message = read();
-        hasConnected = true;
+        hasSpoken = true;
         link.Post(link.Incoming().empty);
         return message;
     }
 
     Segment segment;
     Link link;
-    bool hasConnected = false;
+    bool hasSpoken = false;
 
   private:
-    static Segment& Prepare(Segment& segment, const std::string& lockableName)
+    /// A program may open the segment long before its first message.
+    virtual bool HasConnected() const
     {
-        segment.Construct<Presence>(Presence::NAME);
-        segment.Construct<Lockable>(lockableName);
-        return segment;
+        return hasSpoken || link.PeerIsPresent() || !segment.IsSoleUser();
     }
 
     bool TakeWithoutGil(Counter& counter)
@@ -178,7 +181,7 @@ class Host
                 throw nb::python_error();
             }
             // In this order, a message sent just before an exit still counts.
-            const bool alive = nb::cast<bool>(m_isAlive(hasConnected));
+            const bool alive = nb::cast<bool>(m_isAlive(HasConnected()));
             if (Link::TryTake(counter))
             {
                 return;

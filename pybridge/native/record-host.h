@@ -232,7 +232,7 @@ class RecordHost : public Host
             {
                 throw Finished();
             }
-            if (!hasConnected && m_incoming.IsOverrun())
+            if (!hasSpoken && m_incoming.IsOverrun())
             {
                 throw std::length_error("the program's struct is larger than the dtype to receive");
             }

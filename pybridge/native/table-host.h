@@ -13,11 +13,18 @@ class TableHost : public Host
 {
   public:
     explicit TableHost(const std::string& path)
-        : Host(path, PAYLOAD_OFFSET, ObjectNames{}.lockable),
+        : Host(path, DIRECTORY_OFFSET, ObjectNames{}.lockable),
           m_incoming(*segment.Construct<Envelope>(ObjectNames{}.toPython)),
           m_outgoing(*segment.Construct<Envelope>(ObjectNames{}.toSimulator)),
           m_payload(path, PAYLOAD_OFFSET)
     {
+        const Directory directory{Directory::FORMAT,
+                                  segment.OffsetOf(&m_incoming),
+                                  segment.OffsetOf(&m_outgoing),
+                                  segment.OffsetOf(segment.Find<Lockable>(ObjectNames{}.lockable)),
+                                  segment.OffsetOf(segment.Find<Presence>(Presence::NAME))};
+        Mapping start(path, 0);
+        std::memcpy(start.Reserve(PAYLOAD_OFFSET) + DIRECTORY_OFFSET, &directory, sizeof directory);
     }
 
     int Descriptor() const
@@ -86,6 +93,11 @@ class TableHost : public Host
         nb::dict empty = {};
         bool isAnswered = false;
     };
+
+    bool HasConnected() const override
+    {
+        return link.PeerIsPresent();
+    }
 
     static std::vector<ColumnCodec> Codecs(nb::handle columns)
     {

@@ -15,7 +15,7 @@ class ObjectNames:
     def __init__(self, *names: str) -> None: ...
 
 class Host:
-    has_connected: bool
+    has_spoken: bool
     def watch(self, is_alive: Callable[[bool], bool], /) -> None: ...
 
 class TableHost(Host):

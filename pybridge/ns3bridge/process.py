@@ -20,7 +20,7 @@ STDERR_BYTES_KEPT = 4096
 EXIT_GRACE_SECONDS = 5.0
 
 # The guard leads the simulator's process group. Its input ends when Python does, however it dies.
-_GUARD = 'read _; [ $# = 0 ] || rm -f -- "$@"; kill -KILL 0'
+_GUARD = 'trap "" HUP INT TERM; read _; [ $# = 0 ] || rm -f -- "$@"; kill -KILL 0'
 
 
 class SimulatorError(RuntimeError):
@@ -95,7 +95,9 @@ class Process:
 
     def is_alive(self, has_connected: bool) -> bool:
         """Once it has connected, a silence of any length is fine: it may be a debugger's."""
-        return self.status is None and (has_connected or time.monotonic() < self._deadline)
+        if has_connected:
+            self._deadline = math.inf
+        return self.status is None and time.monotonic() < self._deadline
 
     def wait(self, seconds: float | None = None) -> int | None:
         """The exit status, or None if the program is still running after `seconds`."""

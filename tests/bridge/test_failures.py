@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 from ns3bridge import Simulator, SimulatorError, process
+from ns3bridge.ns3ai import MessageProgram, Names
 
 
 def python(code, *arguments, **options):
@@ -110,6 +111,19 @@ def test_nothing_outlives_python(tables, peer, segment, eventually, is_gone, kin
             assert eventually(lambda: all(map(is_gone, family)) and not segment.exists())
         finally:
             os.kill(bystander, signal.SIGKILL)
+
+
+def test_a_long_set_up_after_connecting_is_no_timeout(tables):
+    with Simulator([tables, "set_up_ms=1100"], connect_timeout=1) as simulator:
+        assert not simulator.reset().truncated
+
+
+def test_an_ns3ai_program_has_connected_once_it_opens_the_segment(segment):
+    command = ["sh", "-c", 'exec 3<>"$0"; sleep 1.1; exit 5', segment]
+    dtype = [("a", "u1")]
+    program = MessageProgram(command, dtype, dtype, names=Names(segment.name), connect_timeout=1)
+    with pytest.raises(SimulatorError, match="status 5"):
+        program.receive()
 
 
 def test_a_dropped_simulator_is_ended(tables, is_gone):

@@ -26,6 +26,7 @@
 
 #include "envelope.h"
 #include "link.h"
+#include "mapping.h"
 #include "schema.h"
 #include "table.h"
 
@@ -46,11 +47,13 @@ class Agent
   public:
     /// Opens Python's segment. A program started without Python says so and exits.
     Agent()
-        : m_segment(SegmentPath()),
+        : m_segment(SegmentPath(), 0),
           m_payload(SegmentPath(), PAYLOAD_OFFSET),
-          m_link(m_segment, SIMULATOR, ObjectNames{}.lockable),
-          m_outgoing(*m_segment.Require<Envelope>(ObjectNames{}.toPython)),
-          m_incoming(*m_segment.Require<Envelope>(ObjectNames{}.toSimulator))
+          m_link(Object<Lockable>(&Directory::lockable),
+                 &Object<Presence>(&Directory::presence),
+                 SIMULATOR),
+          m_outgoing(Object<Envelope>(&Directory::toPython)),
+          m_incoming(Object<Envelope>(&Directory::toSimulator))
     {
     }
 
@@ -181,6 +184,18 @@ class Agent
         return path;
     }
 
+    template <typename T>
+    T& Object(uint64_t Directory::* offset)
+    {
+        std::byte* start = m_segment.Reserve(PAYLOAD_OFFSET);
+        const auto& directory = *reinterpret_cast<Directory*>(start + DIRECTORY_OFFSET);
+        if (directory.format != Directory::FORMAT)
+        {
+            throw std::runtime_error("this program was built with another ns3bridge: rebuild it");
+        }
+        return *reinterpret_cast<T*>(start + directory.*offset);
+    }
+
     void RequireDeclaring(const std::string& what) const
     {
         if (m_state != State::DECLARING)
@@ -262,7 +277,7 @@ class Agent
         Link::PostQuietly(m_link.Incoming().empty);
     }
 
-    Segment m_segment;
+    Mapping m_segment;
     Mapping m_payload;
     Link m_link;
     Envelope& m_outgoing;

@@ -12,7 +12,21 @@ namespace ns3bridge
 /// Python puts the segment's path in this environment variable.
 inline constexpr const char* SEGMENT_VARIABLE = "NS3BRIDGE_SEGMENT";
 
-/// The size of the segment, and so the offset of the payload.
+/// Where the segment's objects lie in the file. Boost has changed how they are found by name, so
+/// with this a program works whichever Boost it sees, or none.
+struct Directory
+{
+    static constexpr uint64_t FORMAT = 1;
+
+    uint64_t format;
+    uint64_t toPython;
+    uint64_t toSimulator;
+    uint64_t lockable;
+    uint64_t presence;
+};
+
+// The file holds the segment, the directory and the payload, in that order.
+inline constexpr size_t DIRECTORY_OFFSET = 4032;
 inline constexpr size_t PAYLOAD_OFFSET = 4096;
 
 enum class Kind : uint64_t

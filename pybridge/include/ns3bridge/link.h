@@ -2,15 +2,18 @@
 #ifndef NS3BRIDGE_LINK_H
 #define NS3BRIDGE_LINK_H
 
-#include "segment.h"
-
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 namespace ns3bridge
 {
@@ -52,20 +55,26 @@ struct Presence
     std::byte after[64];
 };
 
+[[noreturn]] inline void
+ExitForLackOfAgent()
+{
+    std::fprintf(stderr,
+                 "%s needs an agent: start it from Python with ns3bridge, or try `ns3bridge run`\n",
+                 program_invocation_short_name);
+    std::exit(2);
+}
+
 /// One side's end of the lockable.
 class Link
 {
   public:
-    Link(const Segment& segment, Side side, const std::string& lockableName)
-        : m_lockable(*segment.Require<Lockable>(lockableName)),
-          m_presence(segment.Find<Presence>(Presence::NAME)),
+    /// A segment that stock ns3-ai has made has no `presence`.
+    Link(Lockable& lockable, Presence* presence, Side side)
+        : m_lockable(lockable),
+          m_presence(presence ? presence : &m_unshared),
           m_side(side),
           m_peer(side == PYTHON ? SIMULATOR : PYTHON)
     {
-        if (!m_presence)
-        {
-            m_presence = &m_unshared;
-        }
         PublishCpu();
     }
 
@@ -82,6 +91,12 @@ class Link
     bool& Finished()
     {
         return m_lockable.finished;
+    }
+
+    /// Whether the peer is ns3bridge, and has opened the segment.
+    bool PeerIsPresent() const
+    {
+        return m_presence->cpu[m_peer].load() != Presence::ABSENT;
     }
 
     /// Posts without waking the peer: for `empty`, when a `full` is sure to follow.
@@ -204,7 +219,9 @@ class Link
             {
                 return true;
             }
+#ifdef __x86_64__
             __builtin_ia32_pause();
+#endif
         }
         return false;
     }
@@ -223,9 +240,8 @@ class Link
                 break;
             }
             // A stock peer never wakes us, so poll it, less often as the wait goes on.
-            const bool wakes = m_presence->cpu[m_peer].load() != Presence::ABSENT;
-            const auto nap =
-                wakes ? PAUSE_AFTER : std::min(waited / 8 + SPIN_LIMIT / 16, LONGEST_POLL);
+            const auto nap = PeerIsPresent() ? PAUSE_AFTER
+                                             : std::min(waited / 8 + SPIN_LIMIT / 16, LONGEST_POLL);
             const timespec timeout{0, nap.count()};
             signalled =
                 syscall(SYS_futex, &asleep, FUTEX_WAIT, 1, &timeout, nullptr, 0) && errno == EINTR;

@@ -8,7 +8,7 @@
 #ifndef NS3BRIDGE_MESSAGES_H
 #define NS3BRIDGE_MESSAGES_H
 
-#include "link.h"
+#include "segment.h"
 
 #include <cstring>
 #include <vector>
@@ -66,7 +66,9 @@ class Messages
   public:
     explicit Messages(const std::string& segmentName = "My Seg", const ObjectNames& names = {})
         : m_segment(PathOf(segmentName)),
-          m_link(m_segment, SIMULATOR, names.lockable),
+          m_link(*m_segment.Require<Lockable>(names.lockable),
+                 m_segment.Find<Presence>(Presence::NAME),
+                 SIMULATOR),
           m_outgoing(*m_segment.Require<Stored<ToPython>>(names.toPython)),
           m_incoming(*m_segment.Require<Stored<FromPython>>(names.toSimulator))
     {

@@ -2,6 +2,7 @@
 #ifndef NS3BRIDGE_TABLE_H
 #define NS3BRIDGE_TABLE_H
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <limits>

@@ -121,7 +121,7 @@ class MessageProgram(NamedProgram[_native.RecordHost]):
     def _finish(self, host: _native.RecordHost, error: BaseException) -> None:
         if not isinstance(error, _native.Refused):
             self._has_finished = True
-        if isinstance(error, _native.SimulatorLost) and not host.has_connected:
+        if isinstance(error, _native.SimulatorLost) and not host.has_spoken:
             raise self._connection_failure(error) from None
         self._await_exit(error, "during the simulation")
 

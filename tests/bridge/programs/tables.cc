@@ -16,15 +16,6 @@ Option(const std::string& name, long otherwise)
     return g_options.contains(name) ? std::stol(g_options[name]) : otherwise;
 }
 
-void
-Work(long microseconds)
-{
-    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(microseconds);
-    while (microseconds > 0 && std::chrono::steady_clock::now() < end)
-    {
-    }
-}
-
 } // namespace
 
 int
@@ -47,7 +38,6 @@ main(int argc, char** argv)
     }
     const std::string fault = g_options["fault"];
     const long steps = Option("steps", 5);
-    const long work = Option("work_us", 0);
 
     ns3bridge::Agent agent;
     auto& requests = agent.AddTable("requests");
@@ -75,6 +65,8 @@ main(int argc, char** argv)
         agent.SetMetadata(name, value);
     }
 
+    std::this_thread::sleep_for(std::chrono::milliseconds(Option("set_up_ms", 0)));
+
     for (long episodes = Option("episodes", -1); episodes != 0 && agent.NextEpisode(); --episodes)
     {
         std::mt19937_64 random(agent.Seed());
@@ -99,7 +91,6 @@ main(int argc, char** argv)
                 echo[echoes.AddRow()] = action[row];
                 half[row] = action[row] / 2.0;
             }
-            Work(work);
             if (fault.empty())
             {
                 continue;
