@@ -26,6 +26,13 @@ endfunction()
 add_program(trxp-selection SOURCES programs/trxp-selection.cc LIBRARIES rach-helpers)
 add_program(empty-events SOURCES programs/empty-events.cc LIBRARIES ns3::core)
 
+# Only this program loads the LTE library, which refers to GTK symbols that it never calls.
+file(GLOB lte_sources CONFIGURE_DEPENDS lte/*.cc)
+add_program(fullstack SOURCES programs/fullstack.cc ${lte_sources}
+  LIBRARIES rach-helpers ns3::lte ns3::spectrum)
+target_link_options(fullstack PRIVATE LINKER:--allow-shlib-undefined)
+set_target_properties(fullstack PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
 # Run folders record which code made them, and binaries differ from one build to the next.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
 list(FILTER sources EXCLUDE REGEX "/ns3_scenarios/test/")

@@ -14,6 +14,7 @@ PRESETS = Path(__file__).parent / "presets"
 # Each model's schema, and the preset that holds its defaults. The first is the default model.
 MODELS = {
     "trxp": ("rachlab.scenarios.trxp.schema:TrxpScenario", "dense"),
+    "fullstack": ("rachlab.scenarios.fullstack.schema:FullStackScenario", "fullstack"),
     "leo": ("rachlab.scenarios.leo.schema:LeoScenario", "leo"),
 }
 

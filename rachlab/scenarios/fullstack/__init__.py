@@ -1,0 +1,1 @@
+"""TRxP selection on ns-3's own LTE stack."""

@@ -1,0 +1,95 @@
+"""A TRxP scenario that ns-3's LTE stack can honour."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from rachlab.scenarios.base import Metric, Simulation, Tally
+from rachlab.scenarios.fullstack.metrics import DownloadTally
+from rachlab.scenarios.loading import load_scenario
+from rachlab.scenarios.trxp.schema import TrxpScenario
+from rachlab.scenarios.trxp.sections import Access
+from rachlab_agents.settings import Settings
+
+MAX_USERS = 5_000
+MAX_TRXPS = 100
+#: Every user runs every subframe, even when idle.
+MAX_USER_SUBFRAMES = 200_000_000
+
+#: The keys of [access] that reach the stack, each with the range that it takes, if it has one.
+ADJUSTABLE = {
+    "preambles": (4, 64),
+    "max_attempts": (1, 200),
+    "contention_timer_ms": (100, 2000),
+    "connected_ms": (0, 60_000),
+    "delay_budget_ms": None,
+}
+
+
+class Lte(Settings):
+    resource_blocks: Literal[25, 50, 75, 100]
+    payload_bytes: Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class FullStackScenario(TrxpScenario):
+    headline: ClassVar[tuple[Metric, ...]] = (
+        *TrxpScenario.headline,
+        Metric("throughput_mbps", "Throughput, Mb/s", 3),
+    )
+
+    model: Literal["fullstack"]  # type: ignore[assignment]
+    lte: Lte
+
+    @property
+    def default_eval_episodes(self) -> int:
+        return 5
+
+    def start(self, features: Sequence[str]) -> Simulation:
+        from rachlab.scenarios.fullstack.simulation import FullStackSimulation
+
+        return FullStackSimulation(self, features)
+
+    def tally(self) -> Tally:
+        return DownloadTally(super().tally(), self.lte.payload_bytes)
+
+    @model_validator(mode="after")
+    def _check_access(self) -> Self:
+        for key, value in self.access:
+            if key not in ADJUSTABLE and value != (fixed := getattr(_lte_access(), key)):
+                raise ValueError(
+                    f"access.{key}: ns-3's LTE stack has no such setting, so leave it at "
+                    f"{fixed!r}; the preset lte-timing lets it change"
+                )
+            if (limits := ADJUSTABLE.get(key)) and not limits[0] <= value <= limits[1]:
+                raise ValueError(
+                    f"access.{key}: ns-3's LTE stack takes {limits[0]} to {limits[1]}, not {value}"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        sizes = {
+            "users.count": (self.users.count, MAX_USERS, "users"),
+            "trxps": (len(self.trxps), MAX_TRXPS, "TRxPs"),
+            "episode.occasions": (
+                self.users.count * self.episode.occasions,
+                MAX_USER_SUBFRAMES,
+                "users times occasions",
+            ),
+        }
+        for key, (size, limit, what) in sizes.items():
+            if size > limit:
+                raise ValueError(
+                    f"{key}: the LTE stack is limited to {limit:,} {what}, not {size:,}; the "
+                    "preset lte-timing takes more"
+                )
+        return self
+
+
+@cache
+def _lte_access() -> Access:
+    twin = load_scenario("lte-timing")
+    assert isinstance(twin, TrxpScenario)
+    return twin.access
