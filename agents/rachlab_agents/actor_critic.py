@@ -26,6 +26,8 @@ class ActorCriticSettings(Settings):
     hidden: Layers = Field(default=[128, 128])
     optimizer: Literal["rmsprop", "adam"] = "rmsprop"
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 3e-4
+    #: The learning rate halves in this many episodes; 0 keeps it constant.
+    half_life: Annotated[float, Field(ge=0, le=1e9)] = 0.0
     #: Each episode's decisions are split at random into this many batches, one for each update.
     updates: Annotated[int, Field(ge=1, le=10_000)] = 4
     discount: Probability = 0.0
@@ -38,7 +40,8 @@ class ActorCriticSettings(Settings):
     #: A feature whose next value stands in for the user's own reward.
     reward_feature: str = ""
     #: A scenario that can, plays each training episode as up to this many stretches side by side.
-    stretches: Annotated[int, Field(ge=1, le=10_000)] = 42
+    #: Past 31 rows a network, OpenBLAS starts threads, which is far slower on a busy machine.
+    stretches: Annotated[int, Field(ge=1, le=10_000)] = 31
     #: Whether evaluation draws from the policy or takes its likeliest action.
     evaluation: Literal["sample", "greedy"] = "sample"
 
@@ -171,14 +174,34 @@ class ErachCoopPaper(ErachPaper):
     oracle = True
 
 
+_QUICK = _PAPER.model_copy(update={"discount": 0.0, "updates": 8, "learning_rate": 1e-3})
+
+
 class Erach(ActorCritic):
     """eRACH: each user learns alone, from its own state and reward."""
 
-    settings = _PAPER.model_copy(update={"discount": 0.0})
+    settings = _QUICK.model_copy(update={"variety": 0.05, "entropy": 0.01})
+    default_episodes = 160
 
 
-class ErachCoop(Erach):
+class ErachCoop(ActorCritic):
     """eRACH-Coop: users hear the network's totals and share its reward (Eqs. 26 and 27)."""
 
-    settings = _PAPER.model_copy(update={"discount": 0.0} | _CHEAP_TALK)
+    settings = _QUICK.model_copy(update=_CHEAP_TALK)
+    default_episodes = 160
     oracle = True
+
+
+class ErachFrame(ActorCritic):
+    """Each user learns alone what to do in each slot of a repeating frame, so turns emerge."""
+
+    settings = ActorCriticSettings(
+        observation=["frame"], weights="per-user", hidden=[], learning_rate=0.01, variety=0.03
+    )
+
+
+class ErachScale(ActorCritic):
+    """`erach-frame` with larger steps and fewer episodes, for hundreds of users."""
+
+    settings = ErachFrame.settings.model_copy(update={"learning_rate": 0.08, "variety": 0.0})
+    default_episodes = 30

@@ -64,7 +64,11 @@ class Networks:
             perceptron(x, None, rng, name) for name, x in shapes.items()
         )
         self._variables = self._actor.weights + self._critic.weights
-        self._optimizer = _OPTIMIZERS[settings.optimizer](settings.learning_rate)
+        rate = settings.learning_rate
+        if settings.half_life:
+            updates = settings.half_life * settings.updates
+            rate = keras.optimizers.schedules.ExponentialDecay(rate, updates, 0.5)
+        self._optimizer = _OPTIMIZERS[settings.optimizer](rate)
         self._optimizer.build(self._variables)
         self.update: Callable[..., None] = tf.function(
             self._update, jit_compile=True, autograph=False

@@ -26,6 +26,8 @@ AGENTS = {
     "actor-critic": "actor_critic:ActorCritic",
     "erach": "actor_critic:Erach",
     "erach-coop": "actor_critic:ErachCoop",
+    "erach-frame": "actor_critic:ErachFrame",
+    "erach-scale": "actor_critic:ErachScale",
     "erach-paper": "actor_critic:ErachPaper",
     "erach-coop-paper": "actor_critic:ErachCoopPaper",
 }

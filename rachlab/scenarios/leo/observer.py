@@ -55,7 +55,8 @@ class Observer:
         position = passes.position_m * passes.visible[..., None] / 1e6
         by_clock: dict[str, Callable[[], Array | int]] = {
             "slot": lambda: 2 * slot / scenario.episode.slots - 1,
-            "frame": lambda: slot % frame == np.arange(frame),
+            # Of unit mean square, so that a learner's bias does not outweigh each slot's own entry.
+            "frame": lambda: (slot % frame == np.arange(frame)) * np.float32(frame**0.5),
             "position": lambda: position.reshape(len(slot), -1),
             "visible": lambda: passes.visible,
             "preambles": lambda: drawn_preambles,
