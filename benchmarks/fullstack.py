@@ -1,0 +1,93 @@
+"""The fast model with LTE's timing against ns-3's LTE stack, on the same bursts."""
+
+import argparse
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+
+from rachlab.episode import episode_seed, play
+from rachlab.runs.plan import make_plan
+from rachlab.sweep.statistics import Sample, mean, ratio
+
+# One burst an episode, and no download after access, which the fast model does not have.
+ACCESS_ALONE = {"episode.occasions": 100, "access.connected_ms": 0.0}
+SAME_BURST = ["start_ms", "x_m", "y_m", "trxp"]
+
+
+def bursts(preset, agent_name, users, count):
+    """Each burst's requests by user."""
+    plan = make_plan(preset, agent_name, ACCESS_ALONE | {"users.count": users})
+    tables = []
+    with closing(plan.scenario.start(plan.features)) as simulation:
+        agent = plan.agent(simulation.spec, plan.settings, np.random.default_rng(0))
+        for burst in range(count):
+            play(simulation, agent, episode_seed(0, burst, training=False))
+            tables.append(pd.DataFrame(simulation.records()).set_index("user").sort_index())
+    return tables
+
+
+def with_msg4_queue(requests):
+    """The mean delay if each cell sent one Msg4 a subframe, as PfFfMacScheduler does."""
+    ordered = requests.dropna(subset="delay_ms").sort_values("end_ms")
+    place = ordered.groupby("trxp").cumcount()
+    served = (ordered.end_ms - place).groupby(ordered.trxp).cummax() + place
+    return (served - ordered.start_ms).mean()
+
+
+def preambles(requests):
+    return requests.preambles[requests.delay_ms.notna()].mean()
+
+
+def delay(requests):
+    return requests.delay_ms.mean()
+
+
+def success(requests):
+    return requests.delay_ms.notna().mean()
+
+
+def over(tables, measure):
+    return Sample.of([measure(table) for table in tables])
+
+
+def against(fast, stack, decimals):
+    gap = ratio(fast - stack, stack).scaled(100)
+    return f"{fast.value:.{decimals}f} ({gap.value:+.1f} ± {gap.margin:.1f}%)"
+
+
+def row(agent, users, count):
+    fast = bursts("lte-timing", agent, users, count)
+    stack = bursts("fullstack", agent, users, count)
+    for ours, theirs in zip(fast, stack, strict=True):
+        pd.testing.assert_frame_equal(ours[SAME_BURST], theirs[SAME_BURST], atol=1e-3)
+    stack_preambles, stack_delay = over(stack, preambles), over(stack, delay)
+    return [
+        f"`{agent}`",
+        str(users),
+        f"{over(stack, success).value:.3f} / {over(fast, success).value:.3f}",
+        f"{stack_preambles.value:.3f}",
+        against(over(fast, preambles), stack_preambles, 3),
+        "{:.1f} ± {:.1f}".format(*mean(stack_delay)),
+        against(over(fast, delay), stack_delay, 1),
+        against(over(fast, with_msg4_queue), stack_delay, 1),
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--users", type=int, nargs="+", default=[100, 300, 900])
+    parser.add_argument("--agents", nargs="+", default=["random", "rsrp"])
+    parser.add_argument("--bursts", type=int, default=10)
+    options = parser.parse_args()
+    print(
+        "| Agent | Users | Success: LTE / fast | Preambles: LTE | fast | Delay, ms: LTE | fast "
+        "| fast, with a Msg4 queue |\n" + "|---" * 8 + "|"
+    )
+    for agent in options.agents:
+        for users in options.users:
+            print("|", " | ".join(row(agent, users, options.bursts)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
