@@ -1,19 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(rachlab LANGUAGES NONE)
-
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "rachlab needs Linux on x86-64, the platform of ns-3's wheel. "
-                      "On Windows use WSL 2; elsewhere run `docker compose up sim`.")
-endif()
-
-include(CheckLanguage)
-check_language(CXX)
-if(NOT CMAKE_CXX_COMPILER)
-  unset(CMAKE_CXX_COMPILER CACHE) # so that the next attempt looks again
-  message(FATAL_ERROR "rachlab needs a C++20 compiler. Install one (`sudo apt install g++` or "
-                      "`sudo dnf install gcc-c++`), then repeat this command.")
-endif()
-enable_language(CXX)
+project(rachlab LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -27,6 +27,9 @@ format: setup
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
 .venv/build-tools: constraints.txt
+	@command -v $(PYTHON) >/dev/null || { echo "There is no $(PYTHON). Install Python 3.11 to 3.13" \
+		"(sudo apt install python3-dev python3-venv), or name yours in PYTHON."; exit 1; }
+	@$(PYTHON) buildtools/preflight.py
 	$(PYTHON) -m venv .venv
 	$(PIP) scikit-build-core nanobind cmake ninja numpy ns3
 	touch $@

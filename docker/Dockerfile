@@ -1,0 +1,46 @@
+# Any Debian or Ubuntu whose python3 is 3.11 to 3.13.
+ARG BASE=debian:bookworm-slim
+
+
+FROM ${BASE} AS python
+# Debian withdraws a package's version as soon as it is patched, so a pin would break the build.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3 \
+    && rm -rf /var/lib/apt/lists/*
+ENV PATH=/opt/venv/bin:$PATH
+
+
+FROM python AS build
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        cmake g++ make ninja-build python3-dev python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+WORKDIR /src
+ENV PYTHONPATH=/opt/build-tools
+
+# The dependencies come first, so that an edit to the sources does not fetch them again.
+COPY constraints.txt pyproject.toml ./
+RUN --mount=type=cache,target=/root/.cache/pip \
+    python3 -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+        > requirements.txt \
+    && python3 -m venv /opt/venv \
+    && pip install --constraint constraints.txt --requirement requirements.txt \
+    && pip install --constraint constraints.txt --target /opt/build-tools nanobind scikit-build-core
+
+COPY . .
+RUN pip install --no-cache-dir --no-build-isolation --no-deps .
+
+
+FROM python
+COPY --from=build /opt/venv /opt/venv
+COPY docker/entrypoint.sh /usr/local/bin/entrypoint
+COPY agents/run_dqn.py /app/agents/
+RUN useradd --uid 1000 --non-unique rachlab && install --directory --owner rachlab /app/runs
+WORKDIR /app
+# Keras and matplotlib write under HOME, and the user may be one that this image does not know.
+ENV HOME=/tmp USER=rachlab PYTHONUNBUFFERED=1
+USER 1000
+ENTRYPOINT ["entrypoint"]
+CMD ["python", "agents/run_dqn.py", "--scenario", "dense"]

@@ -1,0 +1,110 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+OFFLINE = ["--no-build-isolation", "--no-deps", "--no-index"]
+
+
+def run(*command, cwd, **variables):
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "MAKEFLAGS": ""} | variables
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def succeed(*command, cwd, **variables):
+    result = run(*command, cwd=cwd, **variables)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The source archive, unpacked."""
+    folder = tmp_path_factory.mktemp("sdist")
+    build = "import backend, sys; backend.build_sdist(sys.argv[1])"
+    succeed(sys.executable, "-c", build, folder, cwd=ROOT, PYTHONPATH="buildtools")
+    (archive,) = folder.iterdir()
+    with tarfile.open(archive) as files:
+        files.extractall(folder, filter="data")
+    return folder / archive.name.removesuffix(".tar.gz")
+
+
+def environment_with_dependencies(folder):
+    """A new environment with links to this one's packages, all but rachlab's own."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/python*/site-packages")
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        if not any(ours in package.name for ours in ("rachlab", "ns3bridge", "__pycache__")):
+            (packages / package.name).symlink_to(package)
+    return folder / "bin"
+
+
+def test_a_wheel_of_the_source_archive_runs_the_main_job_elsewhere(source, tmp_path):
+    copy = shutil.copytree(source, tmp_path / "source")
+    quick_to_compile = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
+    succeed(*PIP, "wheel", *OFFLINE, quick_to_compile, copy, cwd=tmp_path)
+    shutil.rmtree(copy)
+    (wheel,) = tmp_path.glob("*.whl")
+    scripts = environment_with_dependencies(tmp_path / "environment")
+    succeed(scripts / "python", *PIP[1:], "install", *OFFLINE, wheel, cwd=tmp_path)
+
+    folder = tmp_path / "unrelated folder"
+    folder.mkdir()
+    where = succeed(scripts / "python", "-c", "import rachlab; print(rachlab.__file__)", cwd=folder)
+    assert where.startswith(str(scripts.parent))
+    short = ["--episodes", "1", "--eval-episodes", "1"]
+    succeed(scripts / "rachlab", "run", "--baselines", *short, "--out", "main", cwd=folder)
+    summary = json.loads((folder / "main" / "summary.json").read_text())
+    assert summary["metrics"]["completed"] > 4000
+    assert (folder / "main" / "report.html").is_file()
+
+    few = ["--set", "users.count=3", "--eval-episodes", "1"]
+    succeed(
+        scripts / "rachlab", "run", "--scenario", "fullstack", "--agent", "rsrp", *few, cwd=folder
+    )
+
+
+@pytest.mark.parametrize(
+    "command", [["make", "setup", f"PYTHON={sys.executable}"], [*PIP, "wheel", *OFFLINE, "."]]
+)
+def test_a_missing_compiler_is_named_before_anything_is_made(source, command):
+    result = run(*command, cwd=source, CXX="no-such-compiler")
+    assert result.returncode != 0
+    assert "sudo apt install g++" in result.stderr
+    assert not (source / ".venv").exists()
+
+
+def test_a_missing_python_is_named(source):
+    result = run("make", "setup", "PYTHON=python2.1", cwd=source)
+    assert result.returncode != 0
+    assert "There is no python2.1. Install Python 3.11" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("pretence", "advice"),
+    [
+        ("platform.machine = lambda: 'aarch64'", "docker compose up sim"),
+        ("platform.system = lambda: 'Windows'", "WSL 2"),
+        ("platform.libc_ver = lambda *_: ('glibc', '2.17')", "glibc 2.28"),
+        ("platform.libc_ver = lambda *_: ('', '')", "glibc 2.28"),
+        ("platform.python_version_tuple = lambda: ('3', '14', '0')", "PYTHON=python3.12"),
+        ("sysconfig.get_path = lambda _: '.'", "-dev\n"),
+        ("sys.modules['ensurepip'] = None", "-venv\n"),
+    ],
+)
+def test_an_unsupported_machine_is_told_what_to_do(pretence, advice):
+    code = f"import platform, sys, sysconfig; {pretence}; import preflight; preflight.check(True)"
+    result = run(sys.executable, "-c", code, cwd=ROOT / "buildtools")
+    assert result.returncode == 1
+    assert advice in result.stderr
+    assert "Traceback" not in result.stderr
