@@ -301,7 +301,7 @@ CASES: list[tuple[str, Callable[[Contender], float], bool]] = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tree", type=Path, help="an ns-3 tree with ns3-ai built in it")
-    parser.add_argument("--repeats", type=int, default=3, help="of each timing, interleaved")
+    parser.add_argument("--repeats", type=int, default=5, help="of each timing, interleaved")
     arguments = parser.parse_args()
     tree = arguments.tree.resolve()
     table = Table("", "ns3-ai", "ns3-ai program, our Python", "ns3bridge")

@@ -1,8 +1,8 @@
 find_package(Threads REQUIRED)
 
 # ns-3's wheel ships Boost 1.66, whose segments have the layout that Boost kept up to 1.85.
-if(NOT Boost_ROOT)
-  set(Boost_ROOT "$ENV{Boost_ROOT}")
+if(DEFINED ENV{Boost_ROOT})
+  set(Boost_ROOT "$ENV{Boost_ROOT}" CACHE PATH "Kept for later builds" FORCE)
 endif()
 if(NOT Boost_ROOT)
   set(Boost_ROOT "${NS3_ROOT}")

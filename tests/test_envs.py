@@ -8,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
-from rachlab import InputError, load_scenario
+from rachlab import InputError, load_scenario, run
 from rachlab.envs import parallel_env
 from rachlab.episode import play
 from rachlab_agents.registry import find_agent
@@ -106,6 +106,16 @@ def test_the_others_follow_the_chosen_selector_and_keep_their_features_to_themse
             play_one_user(env, seed=2)
             delay[others] = env.metrics()["mean_delay_ms"]
     assert delay["least-backlog"] < 0.6 * delay["rsrp"]
+
+
+def test_the_others_can_follow_a_trained_model(tmp_path):
+    settings = {"users.count": 300, "episode.occasions": 100}
+    run("dense", "tabular-q", settings, episodes=3, eval_episodes=1, out=tmp_path / "run")
+    options = {"settings": settings, "others": "tabular-q", "load": tmp_path / "run"}
+    with gymnasium.make(ID, **options).unwrapped as env:
+        first = play_one_user(env, seed=4), env.metrics()
+        np.testing.assert_equal((play_one_user(env, seed=4), env.metrics()), first)
+    assert first[1]["success_probability"] > 0.9
 
 
 def test_one_user_survives_a_masked_action_and_refuses_an_impossible_one():

@@ -100,9 +100,9 @@ class Host
         m_isAlive = std::move(isAlive);
     }
 
-    void Take(Counter& counter)
+    void Await(Counter& counter)
     {
-        if (!link.TakeSoon(counter))
+        if (!link.AwaitBriefly(counter))
         {
             m_waiting = true; // stays so if the wait throws, after which the program is ended
             Wait(counter);
@@ -114,9 +114,9 @@ class Host
     template <typename Write>
     void Send(Write write)
     {
-        Take(link.Outgoing().empty);
+        Await(link.Outgoing().empty);
         write();
-        link.Post(link.Outgoing().full);
+        link.MarkWritten();
     }
 
     /// Sends only if no other thread is waiting for the program, and there is room.
@@ -144,10 +144,10 @@ class Host
     template <typename Read>
     auto Receive(Read read)
     {
-        Take(link.Incoming().full);
+        Await(link.Incoming().full);
         auto message = read();
         hasSpoken = true;
-        link.Post(link.Incoming().empty);
+        link.MarkRead();
         return message;
     }
 
@@ -162,17 +162,17 @@ class Host
         return hasSpoken || link.PeerIsPresent() || !segment.IsSoleUser();
     }
 
-    bool TakeWithoutGil(Counter& counter)
+    bool AwaitWithoutGil(Counter& counter)
     {
         nb::gil_scoped_release released;
-        return link.TakeOrPause(counter);
+        return link.AwaitOrPause(counter);
     }
 
     void Wait(Counter& counter)
     {
         while (true)
         {
-            if (TakeWithoutGil(counter))
+            if (AwaitWithoutGil(counter))
             {
                 return;
             }
@@ -182,7 +182,7 @@ class Host
             }
             // In this order, a message sent just before an exit still counts.
             const bool alive = nb::cast<bool>(m_isAlive(HasConnected()));
-            if (Link::TryTake(counter))
+            if (counter.load())
             {
                 return;
             }

@@ -41,8 +41,14 @@ class Records
             m_vector = segment.Construct<SharedVector>(name);
             *m_vector = {segment.GetManager(), m_data, rows, rows};
         }
+        segment.GetManager()->allocate(64); // keeps the next object off this one's cache line
         std::fill_n(m_data, m_marginSize, std::byte{0});
         std::fill_n(m_data + m_marginSize, m_marginSize, UNTOUCHED);
+    }
+
+    std::byte* Data() const
+    {
+        return m_vector ? m_vector->data.get() : m_data;
     }
 
     bool IsOverrun() const
@@ -133,11 +139,6 @@ class Records
     size_t Rows() const
     {
         return m_vector ? m_vector->size : 1;
-    }
-
-    std::byte* Data() const
-    {
-        return m_vector ? m_vector->data.get() : m_data;
     }
 
     nb::object Copy() const

@@ -154,6 +154,10 @@ class TableHost : public Host
             m_running = m_incoming.kind == Kind::REQUEST;
             return m_incoming.kind == Kind::GOODBYE ? nb::none() : ReadMessage();
         });
+        if (!m_running)
+        {
+            link.Release(); // a program that serves one episode can now exit
+        }
         if (finished)
         {
             lastWords = std::move(message);

@@ -50,6 +50,15 @@ def test_vector_mode(program, rows):
     np.testing.assert_array_equal(seen[4]["last"]["power"], levels / 4)
 
 
+def test_messages_need_not_alternate(program):
+    with program("bursts") as simulator:
+        assert [simulator.receive().step for _ in range(3)] == [0, 1, 2]
+        for level in 1, 10, 100:
+            simulator.send({"level": level})
+        assert simulator.receive().last["level"] == 111
+        assert simulator.receive() is None
+
+
 def test_a_program_may_enlarge_its_vector(program):
     with program("growing", vector_size=2) as simulator:
         for step in range(5):

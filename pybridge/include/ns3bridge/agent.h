@@ -251,15 +251,15 @@ class Agent
 
     void Send(Kind kind, size_t size, bool finished = false)
     {
-        m_link.Take(m_link.Outgoing().empty);
+        m_link.Await(m_link.Outgoing().empty);
         m_outgoing = {kind, size};
         m_link.Finished() = finished;
-        m_link.Post(m_link.Outgoing().full);
+        m_link.MarkWritten();
     }
 
     void Receive(size_t rows)
     {
-        m_link.Take(m_link.Incoming().full);
+        m_link.Await(m_link.Incoming().full);
         if (m_incoming.kind == Kind::ACTIONS)
         {
             const std::byte* next = m_payload.Reserve(m_incoming.value);
@@ -274,7 +274,7 @@ class Agent
             m_state = m_incoming.kind == Kind::RESET ? State::RESET_PENDING : State::CLOSED;
             m_nextSeed = m_incoming.value;
         }
-        Link::PostQuietly(m_link.Incoming().empty);
+        m_link.MarkRead();
     }
 
     Mapping m_segment;

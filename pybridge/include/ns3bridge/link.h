@@ -14,6 +14,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <utility>
 
 namespace ns3bridge
 {
@@ -48,6 +49,7 @@ struct Presence
 {
     static constexpr const char* NAME = "ns3bridge Presence";
     static constexpr int32_t ABSENT = -1;
+    static constexpr uint32_t FOR_FULL = 1, FOR_EMPTY = 2; ///< what a side is asleep for
 
     std::byte before[64]; // keeps these words off the cache lines that change with each message
     std::atomic<uint32_t> asleep[2] = {0, 0};
@@ -99,54 +101,70 @@ class Link
         return m_presence->cpu[m_peer].load() != Presence::ABSENT;
     }
 
-    /// Posts without waking the peer: for `empty`, when a `full` is sure to follow.
-    static void PostQuietly(Counter& counter)
+    // To send: await Outgoing().empty, write, MarkWritten. To receive: await Incoming().full, read,
+    // MarkRead. A slot's counters never add up to more than 1, so only one side at a time may
+    // change them, and plain stores do. They are made together, when the reply goes out, because
+    // a spinning peer takes the cache line back after each.
+
+    void MarkRead()
     {
-        counter.fetch_add(1);
+        m_holdsIncoming = true;
     }
 
-    void Post(Counter& counter)
+    void MarkWritten()
     {
-        PostQuietly(counter);
-        auto& asleep = m_presence->asleep[m_peer];
-        if (asleep.load() && asleep.exchange(0))
+        Outgoing().empty.store(0, std::memory_order_relaxed);
+        Release();
+        Outgoing().full.store(1);
+        WakePeer();
+    }
+
+    /// Hands back the slot that was read. Sending and waiting do so by themselves.
+    void Release()
+    {
+        if (std::exchange(m_holdsIncoming, false))
         {
-            syscall(SYS_futex, &asleep, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+            Incoming().full.store(0, std::memory_order_relaxed);
+            Incoming().empty.store(1, std::memory_order_release);
+            // With no fence this may miss a sleeper, so a wait for `empty` also polls.
+            if (m_presence->asleep[m_peer].load(std::memory_order_relaxed) == Presence::FOR_EMPTY)
+            {
+                WakePeer();
+            }
         }
     }
 
-    static bool TryTake(Counter& counter)
+    /// Whether the counter is posted within a microsecond or two.
+    bool AwaitBriefly(Counter& counter)
     {
-        // Only one side ever takes from a given counter.
-        return counter.load() && counter.fetch_sub(1);
+        if (&counter == &Incoming().full || !counter.load())
+        {
+            Release();
+        }
+        return counter.load() || (WorthSpinning() && SpinBriefly(counter));
     }
 
-    /// Takes the counter if it is posted within a microsecond or two.
-    bool TakeSoon(Counter& counter)
-    {
-        return TryTake(counter) || (WorthSpinning() && SpinBriefly(counter));
-    }
-
-    /// Takes the counter, or gives up after a few hundredths of a second or at a signal.
-    bool TakeOrPause(Counter& counter)
+    /// After AwaitBriefly: waits on, but gives up after a few hundredths of a second or at a
+    /// signal.
+    bool AwaitOrPause(Counter& counter)
     {
         const auto start = Clock::now();
-        bool taken = false;
-        while (!taken && WorthSpinning() && Clock::now() - start < SPIN_LIMIT)
+        bool posted = false;
+        while (!posted && WorthSpinning() && Clock::now() - start < SPIN_LIMIT)
         {
-            taken = SpinBriefly(counter);
+            posted = SpinBriefly(counter);
         }
-        taken = taken || YieldToPeer(counter, start) || Sleep(counter, start);
+        posted = posted || YieldToPeer(counter, start) || Sleep(counter, start);
         const bool quick = Clock::now() - start < SPIN_LIMIT;
         m_slowWaits = quick ? 0 : std::min(m_slowWaits + 1, SLOW_WAITS_TO_STOP_SPINNING);
-        return taken;
+        return posted;
     }
 
-    void Take(Counter& counter)
+    void Await(Counter& counter)
     {
-        if (!TakeSoon(counter))
+        if (!AwaitBriefly(counter))
         {
-            while (!TakeOrPause(counter))
+            while (!AwaitOrPause(counter))
             {
             }
         }
@@ -159,6 +177,15 @@ class Link
     static constexpr std::chrono::nanoseconds PAUSE_AFTER = std::chrono::milliseconds(20);
     static constexpr std::chrono::nanoseconds LONGEST_POLL = std::chrono::milliseconds(2);
     static constexpr int SLOW_WAITS_TO_STOP_SPINNING = 3;
+
+    void WakePeer()
+    {
+        auto& asleep = m_presence->asleep[m_peer];
+        if (asleep.load() && asleep.exchange(0))
+        {
+            syscall(SYS_futex, &asleep, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+        }
+    }
 
     int32_t PublishCpu()
     {
@@ -203,7 +230,7 @@ class Link
                 m_yieldAgainAt = start + std::min<Clock::duration>(20 * waited, 5 * PAUSE_AFTER);
                 return false;
             }
-            if (TryTake(counter))
+            if (counter.load())
             {
                 return true;
             }
@@ -215,7 +242,7 @@ class Link
     {
         for (int i = 0; i < 64; ++i)
         {
-            if (TryTake(counter))
+            if (counter.load())
             {
                 return true;
             }
@@ -229,31 +256,35 @@ class Link
     bool Sleep(Counter& counter, Clock::time_point start)
     {
         auto& asleep = m_presence->asleep[m_side];
-        bool taken = false;
+        const uint32_t reason =
+            &counter == &Incoming().full ? Presence::FOR_FULL : Presence::FOR_EMPTY;
+        bool posted = false;
         for (bool signalled = false; !signalled;)
         {
-            asleep.store(1);
-            taken = TryTake(counter);
+            asleep.store(reason);
+            posted = counter.load();
             const auto waited = Clock::now() - start;
-            if (taken || waited >= PAUSE_AFTER)
+            if (posted || waited >= PAUSE_AFTER)
             {
                 break;
             }
             // A stock peer never wakes us, so poll it, less often as the wait goes on.
-            const auto nap = PeerIsPresent() ? PAUSE_AFTER
-                                             : std::min(waited / 8 + SPIN_LIMIT / 16, LONGEST_POLL);
+            const auto nap = PeerIsPresent() && reason == Presence::FOR_FULL
+                                 ? PAUSE_AFTER
+                                 : std::min(waited / 8 + SPIN_LIMIT / 16, LONGEST_POLL);
             const timespec timeout{0, nap.count()};
-            signalled =
-                syscall(SYS_futex, &asleep, FUTEX_WAIT, 1, &timeout, nullptr, 0) && errno == EINTR;
+            signalled = syscall(SYS_futex, &asleep, FUTEX_WAIT, reason, &timeout, nullptr, 0) &&
+                        errno == EINTR;
         }
         asleep.store(0);
         PublishCpu();
-        return taken;
+        return posted;
     }
 
     Lockable& m_lockable;
     Presence* m_presence;
     Presence m_unshared{};
+    bool m_holdsIncoming = false;
     Side m_side;
     Side m_peer;
     int m_slowWaits = 0;

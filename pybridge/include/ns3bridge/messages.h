@@ -81,33 +81,25 @@ class Messages
     /// Tells Python that the simulation has finished.
     ~Messages()
     {
-        if (Take(m_link.Outgoing().empty))
+        if (Await(m_link.Outgoing().empty))
         {
             m_link.Finished() = true;
-            m_link.Post(m_link.Outgoing().full);
+            m_link.MarkWritten();
         }
     }
 
     void Send(const ToPython& message)
     {
-        TakeOrExit(m_link.Outgoing().empty);
-        try
-        {
-            m_outgoing.Write(message);
-        }
-        catch (...)
-        {
-            m_link.Post(m_link.Outgoing().empty);
-            throw;
-        }
-        m_link.Post(m_link.Outgoing().full);
+        AwaitOrExit(m_link.Outgoing().empty);
+        m_outgoing.Write(message);
+        m_link.MarkWritten();
     }
 
     FromPython Receive()
     {
-        TakeOrExit(m_link.Incoming().full);
+        AwaitOrExit(m_link.Incoming().full);
         FromPython message = m_incoming.Read();
-        m_link.Post(m_link.Incoming().empty);
+        m_link.MarkRead();
         return message;
     }
 
@@ -123,19 +115,19 @@ class Messages
     }
 
     /// False if Python is gone. Stock ns3-ai does not end its simulator when it is killed.
-    bool Take(Counter& counter)
+    bool Await(Counter& counter)
     {
-        bool taken = m_link.TakeSoon(counter) || m_link.TakeOrPause(counter);
-        while (!taken && !m_segment.IsSoleUser())
+        bool posted = m_link.AwaitBriefly(counter) || m_link.AwaitOrPause(counter);
+        while (!posted && !m_segment.IsSoleUser())
         {
-            taken = m_link.TakeOrPause(counter);
+            posted = m_link.AwaitOrPause(counter);
         }
-        return taken || Link::TryTake(counter);
+        return posted || counter.load();
     }
 
-    void TakeOrExit(Counter& counter)
+    void AwaitOrExit(Counter& counter)
     {
-        if (!Take(counter))
+        if (!Await(counter))
         {
             ExitForLackOfAgent();
         }

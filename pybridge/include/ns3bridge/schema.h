@@ -4,6 +4,7 @@
 
 #include "table.h"
 
+#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <map>
@@ -35,8 +36,7 @@ Number(double value)
         return value < 0 ? "-Infinity" : "Infinity";
     }
     char json[32];
-    std::snprintf(json, sizeof json, "%.17g", value);
-    return json;
+    return {json, std::to_chars(json, std::end(json), value, std::chars_format::scientific).ptr};
 }
 
 /// A JSON object with the member that `describe` gives for each item.
@@ -47,7 +47,8 @@ Object(Items& items, Describe describe)
     std::string json;
     for (auto& item : items)
     {
-        json += (json.empty() ? "" : ",") + describe(item);
+        json += json.empty() ? "" : ",";
+        json += describe(item);
     }
     return '{' + json + '}';
 }

@@ -6,6 +6,7 @@
 #include "mapping.h"
 
 #include <boost/interprocess/managed_shared_memory.hpp>
+#include <boost/version.hpp>
 
 namespace ns3bridge
 {

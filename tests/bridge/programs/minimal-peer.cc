@@ -8,6 +8,7 @@
 #include <cstring>
 #include <iostream>
 #include <thread>
+#include <vector>
 
 #include "records.h"
 
@@ -156,7 +157,20 @@ main(int argc, char** argv)
     {
         return SimulateGym(segment, argv + 3);
     }
-    if (mode == "struct")
+    if (mode == "bursts") // three messages each way in a row, then what the last three added up to
+    {
+        Action total{};
+        for (int step = 0; step < 3; ++step)
+        {
+            Write(UP_EMPTY, [&] { *segment.find<State>(UP).first = MakeState(step, total); });
+        }
+        for (int step = 0; step < 3; ++step)
+        {
+            Read(DOWN_EMPTY, [&] { total.level += segment.find<Action>(DOWN).first->level; });
+        }
+        Write(UP_EMPTY, [&] { *segment.find<State>(UP).first = MakeState(3, total); });
+    }
+    else if (mode == "struct")
     {
         Action last{};
         Simulate([&](int step) { *segment.find<State>(UP).first = MakeState(step, last); },
