@@ -8,7 +8,7 @@ from rachlab.scenarios.trxp.command import native_path
 
 @functools.cache
 def load_ns3() -> Any:
-    """What `from ns import ns` gives, with models such as `ns.AkdenizPropagationLossModel` in it."""
+    """What `from ns import ns` gives, plus models such as `ns.AkdenizPropagationLossModel`."""
     from ns import ns
 
     ns.cppyy.load_library(str(native_path("librach.so")))
