@@ -33,6 +33,12 @@ add_program(fullstack SOURCES programs/fullstack.cc ${lte_sources}
 target_link_options(fullstack PRIVATE LINKER:--allow-shlib-undefined)
 set_target_properties(fullstack PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+option(RACHLAB_TESTS "Build the ns-3 test suites, which pytest runs" OFF)
+if(RACHLAB_TESTS)
+  file(GLOB test_sources CONFIGURE_DEPENDS test/*.cc)
+  add_program(rach-tests SOURCES ${test_sources} LIBRARIES rach)
+endif()
+
 # Run folders record which code made them, and binaries differ from one build to the next.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
 list(FILTER sources EXCLUDE REGEX "/ns3_scenarios/test/")

@@ -20,6 +20,8 @@ from rachlab_agents.replay import Replay
 from rachlab_agents.settings import InputError, Probability
 
 STATE_FILE = "learner.npz"
+#: An action this far below the best, in log probability, is left to epsilon to try.
+CUTOFF = 4.0
 MAX_SAMPLED_BYTES = 2**26
 
 
@@ -39,9 +41,9 @@ class DqnSettings(NetworkSettings, Exploration):
     #: The share of the way that the target network moves at each update.
     copy_rate: Annotated[float, Field(gt=0, le=1)] = 0.05
     #: Above 0, actions are drawn in proportion to exp(Q / temperature), as in Eq. 4.
-    temperature: Annotated[float, Field(ge=0, le=1_000)] = 2.0
+    temperature: Annotated[float, Field(ge=0, le=1_000)] = 8.0
     #: How much of an action's present advantage its target keeps (Munchausen DQN's alpha).
-    persistence: Annotated[float, Field(ge=0, lt=1)] = 0.98
+    persistence: Annotated[float, Field(ge=0, lt=1)] = 0.995
     #: Whether rewards are measured in their own standard deviations.
     standardise: bool = True
     epsilon_start: Probability = 0.01
@@ -88,7 +90,9 @@ class Dqn(Learner):
         settings, mask = self.settings, requests.action_mask
         values = forward(self._policy, requests.observation, requests.user)
         if settings.temperature:
-            actions = choice.softmax(values / settings.temperature, mask, self.rng)
+            logits = np.where(mask, values / settings.temperature, -np.inf)
+            plausible = logits >= logits.max(axis=1, keepdims=True) - CUTOFF
+            actions = choice.softmax(logits, plausible, self.rng)
         else:
             actions = choice.best(values, mask)
         if self.learning:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rachlab_agents.dqn import DqnSettings
 
 #: A rare action's target stops falling here, in units of log probability, so that it can return.
-MIN_LOG_POLICY = -7.0
+MIN_LOG_POLICY = -6.0
 
 
 def state_value(q: Any, mask: Any, temperature: float) -> Any:

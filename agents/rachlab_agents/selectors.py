@@ -1,6 +1,6 @@
 """Selectors that follow a fixed rule. Equations and algorithms are Bekele and Choi's."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,7 +20,7 @@ class Random(Agent):
 class Rsrp(Agent):
     """The strongest signal, as 3GPP's cell selection has it."""
 
-    observes = ("signal",)
+    observes: ClassVar[tuple[str, ...]] = ("signal",)
 
     def act(self, requests: Requests) -> Array:
         return choice.best(self.strengths(requests), requests.action_mask)

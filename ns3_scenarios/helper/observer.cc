@@ -63,6 +63,10 @@ Observer::Define(const std::string& name)
     {
         return PerSlot([](auto&, auto&, Status) { return 1.F; });
     }
+    if (name == "just_tried")
+    {
+        return PerSlot([](auto& request, auto& slot, Status) { return slot.trxp == request.Trxp() ? 1.F : 0.F; });
+    }
     if (name == "signal")
     {
         const float floorDbm = m_environment.coverage->GetRsrpMinDbm();

@@ -1,0 +1,7 @@
+#include <ns3/test.h>
+
+int
+main(int argc, char** argv)
+{
+    return ns3::TestRunner::Run(argc, argv);
+}

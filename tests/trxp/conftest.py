@@ -1,0 +1,32 @@
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rachlab.episode import episode_seed, play
+from rachlab.runs.plan import make_plan
+from rachlab.scenarios.trxp.trace import trace_episode
+
+
+@pytest.fixture(scope="session")
+def simulate():
+    """Evaluate a selector on real ns-3; gives the pooled metrics and all the records."""
+
+    def simulate(scenario="dense", agent="random", settings=None, episodes=1):
+        plan = make_plan(scenario, agent, settings)
+        tally, tables = plan.scenario.tally(), []
+        with closing(plan.scenario.start(plan.features)) as simulation:
+            selector = plan.agent(simulation.spec, plan.settings, np.random.default_rng(0))
+            for episode in range(episodes):
+                play(simulation, selector, episode_seed(0, episode, training=False))
+                tally.add(simulation.records())
+                tables.append(pd.DataFrame(simulation.records()).assign(episode=episode))
+        return tally.total(), pd.concat(tables, ignore_index=True)
+
+    return simulate
+
+
+@pytest.fixture(scope="session")
+def trace():
+    return lambda settings, scenario="dense": trace_episode(make_plan(scenario, "random", settings))

@@ -1,0 +1,52 @@
+"""The model against a separate small model of the same rules: see docs/trxp-model.md."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("agent", "delay_ms", "p95_ms", "preambles"),
+    [("rsrp", 27.1, 104, 2.44), ("random", 12.3, 44, 1.49), ("least-backlog", 10.4, 34, 1.37)],
+)
+def test_dense(simulate, agent, delay_ms, p95_ms, preambles):
+    metrics, _ = simulate("dense", agent, episodes=80)
+    measured = [metrics[key] for key in ("mean_delay_ms", "p95_delay_ms", "mean_preambles")]
+    assert measured == pytest.approx([delay_ms, p95_ms, preambles], rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("burst_ms", "delays_ms"),
+    [(150, [20.1, 8.3, 7.5]), (200, [14.3, 6.8, 6.4]), (300, [7.9, 5.9, 5.6])],
+)
+def test_dense_with_longer_bursts(simulate, burst_ms, delays_ms):
+    measured = [
+        simulate("dense", agent, {"traffic.burst_ms": burst_ms}, 40)[0]["mean_delay_ms"]
+        for agent in ("rsrp", "random", "least-backlog")
+    ]
+    assert measured == pytest.approx(delays_ms, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("settings", "success", "delay_ms", "preambles"),
+    [
+        ({"users.count": 5_000}, 1, 27.8, 1.54),
+        ({"users.count": 10_000}, 1, 32.7, 1.75),
+        ({}, 0.311, 67.3, 3.43),
+        ({"access.barring_factor": 0.5}, 0.976, 4150, 2.44),
+    ],
+)
+def test_tr37868(simulate, settings, success, delay_ms, preambles):
+    metrics, _ = simulate("tr37868", "rsrp", settings, episodes=5)
+    assert metrics["success_probability"] == pytest.approx(success, abs=0.015)
+    assert metrics["mean_delay_ms"] == pytest.approx(delay_ms, rel=0.04)
+    assert metrics["mean_preambles"] == pytest.approx(preambles, rel=0.04)
+
+
+def test_dynamic_barring_beats_the_fixed_factor(simulate):
+    metrics, _ = simulate("tr37868", "rsrp", {"access.barring": "dynamic"}, episodes=5)
+    assert metrics["success_probability"] >= 0.99
+    assert metrics["mean_delay_ms"] < 3_000
+
+
+def test_dynamic_barring_leaves_a_light_load_alone(simulate):
+    light = {"users.count": 5_000, "access.barring": "dynamic"}
+    assert simulate("tr37868", "rsrp", light)[0]["p99_delay_ms"] < 200
