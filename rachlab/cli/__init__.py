@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from rachlab.cli import look, results, run, sweep
+from rachlab.cli import look, reproduce, results, run, sweep
 
 app = typer.Typer(
     help="Train and compare random-access agents against ns-3. Start with: rachlab compare",
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(sweep.compare)
 app.command()(sweep.sweep)
+app.command()(reproduce.reproduce)
 app.command()(results.report)
 app.command("list")(look.list_names)
 app.command()(look.deployment)

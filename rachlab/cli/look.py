@@ -23,7 +23,7 @@ def list_names(
 def deployment(
     scenario: options.Scenario = "dense", settings: options.Set = None, out: options.Out = None
 ) -> None:
-    """Draw a scenario's sites, users and coverage, or its sky, before any training."""
+    """Draw a scenario's sites, users and coverage, or its sky."""
     from rachlab.runs.claim import new_folder
     from rachlab.scenarios.loading import load_scenario
     from rachlab.validation import parse_assignments

@@ -6,6 +6,11 @@ from typing import Annotated, Any
 from typer import Option
 
 
+def split_names(given: list[str] | None) -> list[str]:
+    """The names in an option that takes commas and may be repeated."""
+    return [name.strip() for listed in given or [] for name in listed.split(",") if name.strip()]
+
+
 def _option(names: str, metavar: str, help: str) -> Any:
     return Option(*names.split(), metavar=metavar, help=help, show_default=False)
 

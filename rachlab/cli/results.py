@@ -20,12 +20,27 @@ def report(
         Path | None, Option(metavar="FILE", help="The page. Default: FOLDER/report.html.")
     ] = None,
 ) -> None:
-    """Make the tables, the figures and one self-contained HTML page from saved results."""
+    """Make tables, figures and one HTML page from saved results."""
+    from rachlab.reproduce.launch import MANIFEST
     from rachlab.sweep.study import load_study
 
     if out:
         check_new_file(out, ".html")
-    present(load_study(folder), True, out)
+    if (folder / MANIFEST).exists():
+        present_reproduction(folder, out)
+    else:
+        present(load_study(folder), True, out)
+
+
+def present_reproduction(folder: Path, page: Path | None = None) -> None:
+    from rachlab.reproduce.publish import README, publish
+
+    say("Drawing the figures.")
+    published = publish(folder, page)
+    print(*published.summary, sep="\n")
+    print(f"Claims, figures and tables: {folder / README}")
+    print(f"All on one page:            {published.page}")
+    fail_if_missing(published.missing)
 
 
 def present(study: "Study", figures: bool, page: Path | None = None) -> None:

@@ -29,7 +29,7 @@ def run(
     baselines: Annotated[bool, Option("--baselines/--no-baselines", help=_BASELINES)] = False,
     figures: Annotated[bool | None, Option("--figures/--no-figures", help=_FIGURES)] = None,
 ) -> None:
-    """Train one agent, if it learns, and evaluate it on unseen episodes."""
+    """Train one agent, and evaluate it on unseen episodes."""
     from rachlab.runs.claim import new_folder
     from rachlab.runs.plan import make_plan
     from rachlab.validation import parse_assignments

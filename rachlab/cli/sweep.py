@@ -59,11 +59,10 @@ def sweep(
     check_workers(workers, scheduler)
     grid = read_grid(file) if file else Grid()
     fixed, varied = parse_assignments(settings or []), parse_axes(vary or [])
-    named = [name.strip() for listed in agents or [] for name in listed.split(",") if name.strip()]
     grid = replace(
         grid,
         scenarios=scenario or grid.scenarios,
-        agents=named or grid.agents,
+        agents=options.split_names(agents) or grid.agents,
         settings={k: v for k, v in grid.settings.items() if k not in varied} | fixed,
         vary={k: v for k, v in grid.vary.items() if k not in fixed} | varied,
         seeds=grid.seeds if seeds is None else seeds,

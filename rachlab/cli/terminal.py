@@ -72,7 +72,7 @@ class Meter:
         if sys.stderr.isatty():
             self._bar = self._bar or self._start(label, total)
             self._bar.update(self._bar.task_ids[0], completed=done, text=text)
-        elif now - self._logged >= LOG_SECONDS:
+        elif now - max(self._logged, since) >= LOG_SECONDS:
             self._logged = now
             say(f"{label}  {text}")
 

@@ -21,7 +21,7 @@ def deployment(scenario: TrxpScenario, users: Records, everywhere: Records, stem
     width, height = scenario.area.width_m, scenario.area.height_m
     covered = everywhere["candidates"] > 0
     names = [site.name or str(number) for number, site in enumerate(scenario.trxps)]
-    with drawing(stem, float(np.clip(2.05 * height / width + 1.1, 1.9, 5)), wide=True) as figure:
+    with drawing(stem, float(np.clip(1.9 * height / width + 0.65, 1.4, 5)), wide=True) as figure:
         panels = figure.subplots(1, 3, sharex=True, sharey=True)
         draw_users(panels[0], users["x_m"], users["y_m"], users["trxp"])
         panels[0].set(title="Users, by their strongest TRxP", ylabel="y, m")
@@ -34,7 +34,8 @@ def deployment(scenario: TrxpScenario, users: Records, everywhere: Records, stem
             means = _cell_means(xs, ys, values[counted], width, height)
             colours = colormaps["cividis"].with_extremes(bad="white")
             image = axes.imshow(means, colours, origin="lower", extent=(0, width, 0, height))
-            figure.colorbar(image, ax=axes, location="bottom", shrink=0.8, ticks=MaxNLocator(5))
+            scale = axes.inset_axes((1.03, 0, 0.04, 1))
+            figure.colorbar(image, cax=scale, ticks=MaxNLocator(5))
             axes.set_title(title)
         for axes in panels:
             draw_sites(axes, scenario, names if axes is panels[0] else ())

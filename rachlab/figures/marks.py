@@ -1,6 +1,6 @@
 """The marks that many figures share: curves with bands, levels, and estimates with intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,12 +46,19 @@ def level(axes: Axes, value: float, style: dict[str, Any]) -> None:
     axes.axhline(value, color=style["color"], label=style["label"], linestyle="--", linewidth=1)
 
 
-def training(axes: Axes, groups: Sequence[Group], metric: str, width: int = 0) -> None:
+def training(
+    axes: Axes,
+    groups: Sequence[Group],
+    metric: str,
+    width: int = 0,
+    through: Callable[[Any], Any] = np.asarray,
+) -> None:
+    """A metric, or a function of it, against the training episode."""
     for group, style in zip(groups, styles(groups), strict=True):
         if group.trained:
-            curve(axes, group.curves(metric), style, width)
+            curve(axes, through(group.curves(metric)), style, width)
         else:
-            level(axes, group.estimate(metric).value, style)
+            level(axes, float(through(group.estimate(metric).value)), style)
     axes.set_xlabel("Training episode")
     axes.locator_params(axis="x", integer=True)
 
@@ -62,15 +69,21 @@ def points(axes: Axes, xs: Any, estimates: Sequence[Estimate], **style: Any) -> 
 
 
 def bars(axes: Axes, groups: Sequence[Group], metric: str, decimals: int) -> None:
+    estimate_bars(axes, groups, [group.estimate(metric) for group in groups], decimals)
+
+
+def estimate_bars(
+    axes: Axes, groups: Sequence[Group], estimates: Sequence[Estimate], decimals: int
+) -> None:
     """A bar for each group, from the top down, with its value written beside it."""
-    values, margins = np.array([group.estimate(metric) for group in groups]).T
+    values, margins = np.array(estimates).T
     colours = [style["color"] for style in styles(groups)]
     places = np.arange(len(groups))
     whiskers = {"elinewidth": 0.8, "ecolor": "#555555"}
     drawn = axes.barh(
         places, values, 0.65, xerr=np.nan_to_num(margins), color=colours, error_kw=whiskers
     )
-    axes.bar_label(drawn, [f"{value:.{decimals}f}" for value in values], padding=2, fontsize=7)
+    axes.bar_label(drawn, [f"{value:,.{decimals}f}" for value in values], padding=2, fontsize=7)
     axes.set_yticks(places, [group.label for group in groups])
     axes.set_ylim(len(groups) - 0.5, -0.5)
     axes.margins(x=0.25)

@@ -4,10 +4,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
+from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
 from rachlab.files import atomic
@@ -39,6 +40,12 @@ _AGENTS = {
     "rach": (VERMILION, "s"),
     "erach": (GREEN, "^"),
     "erach-coop": (OLIVE, "v"),
+    "erach-paper": (TEAL, "<"),
+    "erach-coop-paper": (WINE, ">"),
+    "erach-frame": (INDIGO, "o"),
+    "erach-scale": (INDIGO, "8"),
+    "always-send": (PINK, "P"),
+    "best-probability": (SKY, "h"),
     "round-robin": (BLACK, "*"),
 }
 _SPARE = ((PURPLE, "p"), (TEAL, "<"), (INDIGO, ">"), (WINE, "d"))
@@ -81,6 +88,12 @@ def looks(agents: Iterable[str]) -> dict[str, dict[str, Any]]:
     return {agent: {"color": color, "marker": marker} for agent, (color, marker) in chosen.items()}
 
 
+def shades(count: int) -> list[dict[str, Any]]:
+    """Looks for variants of one agent, from dark to light."""
+    colours = colormaps["viridis"]([0.85 * rank / max(count - 1, 1) for rank in range(count)])
+    return [{"color": c, "marker": marker} for c, marker in zip(colours, cycle("osD^vP"))]
+
+
 @contextmanager
 def drawing(stem: Path, height: float = 2.5, wide: bool = False) -> Iterator[Figure]:
     """Give an empty figure, a column or a page wide, then save it as STEM.pdf and STEM.png."""
@@ -105,4 +118,8 @@ def legend_above(figure: Figure, columns: int = 3) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+    for count in range(columns, 0, -1):
+        legend = figure.legend(entries.values(), entries, loc="outside upper center", ncols=count)
+        if count == 1 or legend.get_window_extent().width < 0.98 * figure.bbox.width:
+            break
+        legend.remove()

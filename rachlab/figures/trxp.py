@@ -22,23 +22,29 @@ MAPS_PER_ROW = 5
 def completed_by(delays: Array) -> tuple[Array, Array]:
     """Each delay that occurs, and the share of all requests completed by then. NaN never is."""
     values, counts = np.unique(delays[np.isfinite(delays)], return_counts=True)
-    return values, counts.cumsum() / max(len(delays), 1)
+    shares = counts.cumsum() / max(len(delays), 1)
+    return np.r_[values[:1], values], np.r_[0 * shares[:1], shares]  # the curve starts from 0
 
 
 def delays_of(group: Group) -> Array:
     return np.concatenate([run.requests(["delay_ms"])["delay_ms"] for run in group.runs])
 
 
-def delay_steps(axes: Axes, delays: Array, style: dict[str, Any]) -> None:
+def waiting_curve(axes: Axes, delays: Array, style: dict[str, Any]) -> None:
+    """The share of requests not completed within each delay."""
     values, shares = completed_by(delays)
-    axes.step([*values[:1], *values], [*[0][: len(values)], *shares], where="post", **style)
+    axes.step(values, 1 - shares, where="post", markevery=0.2, **style)
+    axes.set(xlabel="Delay budget, ms", ylabel="Share that waits longer", ylim=(1e-4, 1.3))
+    marks.log_scale(axes, "x")
+    marks.log_scale(axes, "y")
 
 
 def delay_cdf(groups: Sequence[Group], stem: Path) -> Picture:
     with drawing(stem, 2.7) as figure:
         axes = figure.subplots()
         for group, style in zip(groups, marks.styles(groups), strict=True):
-            delay_steps(axes, delays_of(group), style | {"markevery": 0.25})
+            values, shares = completed_by(delays_of(group))
+            axes.step(values, shares, where="post", markevery=0.25, **style)
         if any(len(np.asarray(line.get_xdata())) for line in axes.lines):
             marks.log_scale(axes, "x")
         axes.set(xlabel="Access delay, ms", ylabel="Share of all requests completed")

@@ -5,6 +5,7 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from distributed import Client, as_completed, get_worker
@@ -34,7 +35,7 @@ def run_on_cluster(plans: Mapping[Path, Plan], address: str) -> Endings:
             logging.warning("%s has no workers yet; waiting for one", address)
         ours = versions(Random)["code"]
         folders = {
-            client.submit(_perform, *order, ours, pure=False, priority=-rank): folder
+            client.submit(partial(_perform, order, ours), pure=False, priority=-rank): folder
             for rank, (folder, order) in enumerate(orders.items())
         }
         for future in as_completed(list(folders), loop=client.loop):
@@ -49,14 +50,14 @@ def run_on_cluster(plans: Mapping[Path, Plan], address: str) -> Endings:
             yield folder, outcome if isinstance(outcome, str) else None
 
 
-def _perform(plan: bytes, model: bytes | None, code: str) -> dict[str, bytes] | str:
+def _perform(order: Order, code: str) -> dict[str, bytes] | str:
     """On a Dask worker: the files of the finished run, or what went wrong."""
     worker = get_worker()
     if versions(Random)["code"] != code:
         return f"worker {worker.address} has another version of rachlab or of its libraries"
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
         folder = Path(scratch)
-        failure = _pool.perform(Order(plan, model), folder)
+        failure = _pool.perform(order, folder)
         files = (path for path in folder.rglob("*") if path.is_file())
         return failure or {str(path.relative_to(folder)): path.read_bytes() for path in files}
 

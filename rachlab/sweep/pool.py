@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import cloudpickle
 
+from rachlab.runs.folder import DESCRIPTION
 from rachlab.runs.plan import Plan
 from rachlab_agents.settings import InputError
 
@@ -28,7 +29,7 @@ class Order(NamedTuple):
     """A plan that needs no file of the sender's: a user's agent class travels by value."""
 
     plan: bytes
-    model: bytes | None
+    model_files: dict[str, bytes]
 
     @classmethod
     def of(cls, plan: Plan) -> "Order":
@@ -39,7 +40,16 @@ class Order(NamedTuple):
                 f"agent '{plan.agent_name}' cannot be sent to a worker ({error}); make that "
                 "object in __init__, not at the top of its file"
             ) from None
-        return cls(pickled, plan.model.read_bytes() if plan.model else None)
+        return cls(pickled, {path.name: path.read_bytes() for path in _model_files(plan.model)})
+
+
+def _model_files(model: Path | None) -> set[Path]:
+    """A model, and whatever its learner saved beside it in a run's folder."""
+    if model is None:
+        return set()
+    beside = model.parent.iterdir() if model.with_name(DESCRIPTION).exists() else ()
+    results = (".parquet", ".csv", ".html")
+    return {model, *(path for path in beside if path.is_file() and path.suffix not in results)}
 
 
 class _Worker:

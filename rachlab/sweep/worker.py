@@ -34,14 +34,15 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _attempt(pickled_plan: bytes, model: bytes | None, folder: Path) -> str | None:
+def _attempt(pickled_plan: bytes, model_files: dict[str, bytes], folder: Path) -> str | None:
     """None, or what went wrong: one line, then the traceback."""
     try:
         plan = pickle.loads(pickled_plan)
         with tempfile.TemporaryDirectory(prefix="rachlab-") as scratch:
-            if model is not None:
+            for name, content in model_files.items():
+                Path(scratch, name).write_bytes(content)
+            if plan.model:
                 plan = replace(plan, model=Path(scratch, plan.model.name))
-                plan.model.write_bytes(model)
             execute(plan, folder)
     except Exception as error:
         cause = str(error).partition("\n")[0]

@@ -1,0 +1,1 @@
+"""Every result of both papers, and ours beyond them, from real runs."""

@@ -1,0 +1,32 @@
+"""Measures of training that several of the eRACH paper's figures share."""
+
+from typing import cast
+
+import numpy as np
+
+from rachlab.figures.marks import block_means
+from rachlab.scenarios.leo.schema import LeoScenario
+from rachlab.sweep.statistics import Estimate, Sample, mean
+from rachlab.sweep.study import Group
+from rachlab_agents.interface import Array
+
+CUMULATIVE_REWARD = "Cumulative reward of a terminal"
+THROUGHPUT = "Throughput, Mbit/s"
+BLOCKS = 40
+
+
+def leo(group: Group) -> LeoScenario:
+    return cast(LeoScenario, group.scenario)
+
+
+def smoothed(group: Group, metric: str) -> tuple[Array, Array]:
+    curves = group.curves(metric)
+    return block_means(curves, max(curves.shape[1] // BLOCKS, 1))
+
+
+def episodes_to_converge(group: Group) -> Estimate:
+    """When smoothed reward has first covered 90% of the way from its first to its final level."""
+    episodes, rewards = smoothed(group, "mean_reward")
+    rise = rewards - rewards[:, :1]
+    final = rise[:, -max(len(episodes) // 10, 1) :].mean(axis=1, keepdims=True)
+    return mean(Sample.of(episodes[(rise * np.sign(final) >= 0.9 * np.abs(final)).argmax(axis=1)]))

@@ -1,0 +1,183 @@
+"""Turns a reproduction's finished runs into its figures, tables, README and page."""
+
+import pkgutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rachlab.figures.style import watermark
+from rachlab.files import write_text
+from rachlab.report.outputs import FIGURES, RESULTS, TABLES
+from rachlab.report.page import PAGE, Section, write_page
+from rachlab.report.table import Table, write_csv
+from rachlab.reproduce.catalogue import EXHIBITS
+from rachlab.reproduce.exhibit import Exhibit
+from rachlab.reproduce.findings import RULES, Claim, Findings, Groups
+from rachlab.reproduce.launch import MANIFEST
+from rachlab.runs.folder import Run, is_finished, read_versioned
+from rachlab.sweep.store import RUNS
+from rachlab.sweep.study import Group, Missing, why_missing
+
+README = "README.md"
+QUICK_WARNING = (
+    "Quick run: the learners trained for a few episodes only, on one or two seeds. It shows that "
+    "every figure can be made. Do not quote its numbers."
+)
+
+
+class Published(NamedTuple):
+    summary: list[str]  # a line for the claims, and one for the targets
+    missing: list[Missing]
+    page: Path
+
+
+def publish(folder: Path, page: Path | None = None) -> Published:
+    manifest = read_versioned(folder / MANIFEST)
+    quick = manifest["quick"]
+    found, missing = _load(folder, manifest["exhibits"])
+    marked = watermark.set("QUICK RUN" if quick else "")
+    try:
+        shown = {name: _present(EXHIBITS[name], groups, folder) for name, groups in found.items()}
+    finally:
+        watermark.reset(marked)
+
+    verdicts = _verdict_sections(shown, quick)
+    sections = [*verdicts, *(_section(EXHIBITS[name], one, quick) for name, one in shown.items())]
+    if missing:
+        lost = Table("missing", "Runs that did not finish", ["Run", "Cause"], missing)
+        sections.insert(0, Section("Left out for want of runs", tables=[lost]))
+    sections.append(_provenance(found, list(manifest["exhibits"]), quick))
+    for section in sections:
+        for table in section.tables:
+            table.save(folder / TABLES)
+    _write_runs(folder / RESULTS, found)
+
+    title = "Quick reproduction" if quick else "Reproduction"
+    warning = QUICK_WARNING if quick else ""
+    write_text(folder / README, _markdown(title, warning, sections, folder))
+    write_page(page or folder / PAGE, title, sections, warning)
+    summary = [warning] if quick else [section.text[0] for section in verdicts]
+    return Published(summary, missing, page or folder / PAGE)
+
+
+def _load(
+    folder: Path, listed: dict[str, dict[str, list[str]]]
+) -> tuple[dict[str, Groups], list[Missing]]:
+    """The groups of each exhibit whose runs are all finished."""
+    found: dict[str, Groups] = {}
+    runs: dict[str, Run] = {}  # shared, so that each is read once
+    missing: dict[str, Missing] = {}
+    for exhibit in (exhibit for name, exhibit in EXHIBITS.items() if name in listed):
+        members = listed[exhibit.name]
+        names = [name for seeds in members.values() for name in seeds]
+        absent = [name for name in names if not is_finished(folder / RUNS / name)]
+        for name in absent:
+            missing[name] = Missing(f"{exhibit.name}, {name}", why_missing(folder / RUNS / name))
+        if not members.keys() >= exhibit.cases.keys():
+            missing[exhibit.name] = Missing(exhibit.name, "it now needs other runs")
+        elif not absent:
+            runs |= {name: Run(folder / RUNS / name) for name in names if name not in runs}
+            found[exhibit.name] = {
+                key: Group(case.agent, [runs[name] for name in members[key]], name=case.name)
+                for key, case in exhibit.cases.items()
+            }
+    return found, list(missing.values())
+
+
+def _present(exhibit: Exhibit, groups: Groups, folder: Path) -> Findings:
+    present: Callable[[Groups, Path], Findings]
+    present = pkgutil.resolve_name(f"rachlab.reproduce.{exhibit.presenter}")
+    return present(
+        groups, (folder if exhibit.name == "headline" else folder / FIGURES) / exhibit.name
+    )
+
+
+def _section(exhibit: Exhibit, findings: Findings, quick: bool) -> Section:
+    tables = [_marked(table, quick) for table in findings.tables]
+    return Section(exhibit.title, [exhibit.reading], tables, findings.pictures)
+
+
+def _marked(table: Table, quick: bool) -> Table:
+    title = f"QUICK RUN: {table.title}" if quick else table.title
+    return Table(table.name, title, table.columns, table.rows, table.notes)
+
+
+def _verdict_sections(shown: dict[str, Findings], quick: bool) -> list[Section]:
+    claims = [(name, claim) for name, one in shown.items() for claim in one.claims]
+    targets = [(name, claim) for name, one in shown.items() for claim in one.targets]
+    parts = [
+        ("claims", "The papers' claims", ["Claim", "Paper"], claims, RULES),
+        (
+            "targets",
+            "Targets beyond the papers",
+            ["Measure", "Target"],
+            targets,
+            "Judged on the mean.",
+        ),
+    ]
+    sections = []
+    for name, heading, columns, entries, rules in parts:
+        rows = [
+            [source, claim.statement, claim.theirs, claim.ours, _verdict(claim, quick)]
+            for source, claim in entries
+        ]
+        counts = Counter(claim.verdict for _, claim in entries)
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+        text = [] if quick else [f"Of {len(entries)} {name}: {tally}."]
+        headings = ["Where", *columns, "Ours, with 95% interval", "Verdict"]
+        table = _marked(Table(name, heading, headings, rows, [rules]), quick)
+        sections += [Section(heading, text, [table])] if rows else []
+    return sections
+
+
+def _verdict(claim: Claim, quick: bool) -> str:
+    return "too short to judge" if quick else ": ".join(filter(None, [claim.verdict, claim.why]))
+
+
+def _provenance(found: dict[str, Groups], names: Sequence[str], quick: bool) -> Section:
+    runs = {run.folder: run for groups in found.values() for g in groups.values() for run in g.runs}
+    versions: dict[str, dict[str, None]] = {}
+    for run in runs.values():
+        for library, version in run.description["versions"].items():
+            versions.setdefault(library, {})[version] = None
+    versions.pop("code", None)  # differs from agent to agent; results.csv has each run's
+    only = "" if set(names) >= set(EXHIBITS) else f" --only {','.join(names)}"
+    libraries = ", ".join(f"{name} {' and '.join(seen)}" for name, seen in versions.items())
+    text = [
+        f"{len(runs):,} runs, with {libraries}. {RESULTS} has a row for each, {FIGURES}/ has each "
+        f"figure as PDF and PNG, and {TABLES}/ has each table as CSV and LaTeX."
+    ]
+    command = f"rachlab reproduce{' --quick' if quick else ''}{only}"
+    return Section("How this was made", text, listings={"The command": command})
+
+
+def _write_runs(path: Path, found: dict[str, Groups]) -> None:
+    """A row for each run, under the first case that uses it."""
+    rows: dict[Path, dict[str, object]] = {}
+    for exhibit, groups in found.items():
+        for case, group in groups.items():
+            for run in group.runs:
+                facts = {key: run.summary[key] for key in ("scenario", "agent", "seed", "episodes")}
+                flags = {"oracle": group.oracle, "larger_action_space": group.larger_action_space}
+                metrics = {m.key: run.metrics[m.key] for m in group.scenario.headline}
+                origin = {"code": run.description["versions"]["code"], "run": run.folder.name}
+                row = {"exhibit": exhibit, "case": case, **facts, **flags, **origin, **metrics}
+                rows.setdefault(run.folder, row)
+    columns = list(dict.fromkeys(key for row in rows.values() for key in row))
+    write_csv(path, [columns, *([row.get(key, "") for key in columns] for row in rows.values())])
+
+
+def _markdown(title: str, warning: str, sections: Iterable[Section], folder: Path) -> str:
+    blocks = [f"# {title}", warning and f"**{warning}**"]
+    for section in sections:
+        blocks += [f"## {section.heading}", *section.text]
+        for picture in section.pictures:
+            width = 860 if picture.wide else 420
+            source = picture.png.relative_to(folder)
+            blocks += [f'<img src="{source}" width="{width}" alt="{source.stem}">', picture.caption]
+        for table in section.tables:
+            caption = "" if table.title == section.heading else f"**{table.title}**"
+            blocks += [caption, table.markdown(), " ".join(table.notes)]
+        blocks += [f"```sh\n{listing}\n```" for listing in section.listings.values()]
+    return "\n\n".join(filter(None, blocks)) + "\n"

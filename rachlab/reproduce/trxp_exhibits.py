@@ -1,0 +1,203 @@
+"""What is run for the TRxP paper (Bekele and Choi, Sensors 2021), and beyond it."""
+
+from dataclasses import replace
+from typing import Any
+
+from rachlab.reproduce.deployments import RULE, drawn_deployments
+from rachlab.reproduce.exhibit import ABLATION_SEEDS, QUICK_EPISODES, Case, Exhibit, cases
+from rachlab_agents.dqn import Dqn
+
+LEARNING_RATES = (1e-4, 1e-3, 1e-2)
+USERS = (150, 300, 600, 900, 1200, 1800)
+MACRO_POWERS_DBM = (24, 30, 36, 43, 49)
+LOADS = (1, 3)
+EPISODES_BEFORE_CHANGE = Dqn.default_episodes
+EPISODES_AFTER_CHANGE = 150
+#: What happens in mid-run: its words, the scenario, and the settings that change.
+CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "deaf": ("A small cell goes deaf", "dense", {"trxps.1.state": "deaf"}),
+    "off": ("A small cell goes off", "dense", {"trxps.1.state": "off"}),
+    "moved": ("The hotspot moves", "hotspot", {"users.hotspot_centre_m": [200.0, 200.0]}),
+}
+
+_PAPER_AGENTS = "dqn-paper dqn tabular-q random rsrp"
+_FIELD = "dqn rsrp rsrp-offsets random least-backlog"
+_EVERYONE = "dqn dqn-paper tabular-q rsrp rsrp-offsets random experience least-backlog"
+
+
+def _at(key: str, values: tuple[int, ...], agents: str, label: str) -> dict[str, Case]:
+    found: dict[str, Case] = {}
+    for value in values:
+        found |= cases(
+            "dense", agents, f"{label}-{value}/", settings={key: value}, seeds=ABLATION_SEEDS
+        )
+    return found
+
+
+def _deployment_cases() -> dict[str, Case]:
+    found = cases("dense", _FIELD, "dense/") | cases("hotspot", _FIELD, "hotspot/")
+    for number, settings in enumerate(drawn_deployments(), start=1):
+        found |= cases("dense", _FIELD, f"drawn-{number}/", settings=settings, eval_episodes=20)
+    return found
+
+
+def _retry_cases() -> dict[str, Case]:
+    found: dict[str, Case] = {}
+    for load in LOADS:
+        users = {"users.count": 900 * load}
+        options: dict[str, Any] = {"eval_episodes": None if load == 1 else 10}
+        found |= cases("dense-retry", "dqn", f"{load}/", settings=users, **options)
+        at_once = users | {"access.backoff_choices_ms": [0]}
+        for agent in ("random", "rsrp", "least-backlog"):
+            name = f"{agent}, no backoff"
+            found[f"{load}/{agent}"] = Case("dense-retry", agent, at_once, name=name, **options)
+        for agent in ("random", "rsrp"):
+            name = f"{agent}, one choice"
+            found[f"{load}/{agent}-once"] = Case("dense", agent, users, name=name, **options)
+    return found
+
+
+def _recovery_cases() -> dict[str, Case]:
+    def timing(change: dict[str, Any], episode: int, frozen: bool) -> dict[str, Any]:
+        freezing = {"agent.freeze_after": episode} if frozen else {}
+        return {"changes": [{"episode": episode, "set": change}], **freezing}
+
+    found = {}
+    for key, (_, scenario, change) in CHANGES.items():
+        for name in ("online", "frozen", "random", "least-backlog"):
+            frozen, learner = name == "frozen", name in ("online", "frozen")
+            case = Case(
+                scenario,
+                name,
+                timing(change, EPISODES_BEFORE_CHANGE, frozen),
+                episodes=EPISODES_BEFORE_CHANGE + EPISODES_AFTER_CHANGE,
+                eval_episodes=20,
+                quick_settings=timing(change, QUICK_EPISODES // 2, frozen),
+            )
+            found[f"{key}/{name}"] = (
+                replace(case, agent="dqn", name=f"dqn, {name}") if learner else case
+            )
+    return found
+
+
+_POSITIONS = (
+    "The paper plots against 'positions', which it does not define: its text fits both places in "
+    "the area and stages of the run. Both are drawn, with place as the distance from the macro "
+    "cell."
+)
+
+PAPER = [
+    Exhibit(
+        "trxp-fig5a",
+        "TRxP paper, Fig. 5a: learning",
+        "Reward against training episode, averaged over pairs of episodes. The paper's Eq. 26, "
+        "1 / sum(1 / D) over such a pair, falls as results improve, so the mean reward is drawn "
+        "beside it. dqn-paper is the paper's recipe (its state and Table 2); dqn is our default.",
+        cases("dense", "dqn-paper dqn random rsrp"),
+        "trxp_learning:fig5a",
+    ),
+    Exhibit(
+        "trxp-fig5b",
+        "TRxP paper, Fig. 5b: learning rate",
+        "The paper does not list the rates that it compares. We take Table 2's 0.0001, and ten "
+        "and a hundred times that, in the paper's recipe.",
+        {
+            f"{rate:g}": Case(
+                "dense",
+                "dqn-paper",
+                {"agent.learning_rate": rate},
+                ABLATION_SEEDS,
+                name=f"{rate:g}",
+            )
+            for rate in LEARNING_RATES
+        },
+        "trxp_learning:fig5b",
+    ),
+    Exhibit(
+        "trxp-fig6",
+        "TRxP paper, Fig. 6: success probability",
+        f"{_POSITIONS} With 50 attempts nearly every request succeeds, so the chance that one "
+        "preamble succeeds, which the paper's definition also fits, is drawn too.",
+        cases("dense", _PAPER_AGENTS),
+        "trxp_access:fig6",
+    ),
+    Exhibit(
+        "trxp-fig7",
+        "TRxP paper, Fig. 7: access delay",
+        f"Mean delay of completed requests. {_POSITIONS} The paper gives no geometry, powers or "
+        "burst length; ours make the macro cell overload at the peak of a burst.",
+        cases("dense", _PAPER_AGENTS) | _at("users.count", (300, 1200), "dqn rsrp", "users"),
+        "trxp_access:fig7",
+    ),
+    Exhibit(
+        "trxp-fig8",
+        "TRxP paper, Fig. 8: waiting time as training goes on",
+        "The share of requests that wait longer than a delay budget, in the first three groups of "
+        "50 training episodes (a sample of four from each), exploration included.",
+        cases("dense", "dqn-paper dqn", episodes=150, eval_episodes=3, seeds=ABLATION_SEEDS),
+        "trxp_learning:fig8",
+    ),
+    Exhibit(
+        "trxp-fig9",
+        "TRxP paper, Fig. 9: waiting time of each algorithm",
+        "The share of all requests that wait longer than a delay budget, or fail, after training.",
+        cases("dense", _PAPER_AGENTS),
+        "trxp_access:fig9",
+    ),
+]
+
+EXTRA = [
+    Exhibit(
+        "extra-learning-pays",
+        "Where learning pays",
+        "The default learner is trained afresh at each load, and at each power of the macro cell.",
+        _at("users.count", USERS, "dqn rsrp random least-backlog", "users")
+        | _at("trxps.0.power_dbm", MACRO_POWERS_DBM, "dqn rsrp random least-backlog", "macro"),
+        "trxp_beyond:learning_pays",
+    ),
+    Exhibit(
+        "extra-cost",
+        "What each agent costs",
+        "Section 5.4.4 of the TRxP paper bounds memory and time but measures neither. Each trained "
+        "agent plays one episode of dense, on the machine that ran the command.",
+        cases("dense", _EVERYONE),
+        "cost_figure:present",
+        timed=True,
+    ),
+]
+
+BEYOND = [
+    Exhibit(
+        "beyond-trxp-selection",
+        "Selection close to the oracle",
+        "Every agent on dense, in the paper's action space. rsrp-offsets is the operator's usual "
+        "remedy: RSRP with an offset for each cell, tuned by search.",
+        cases("dense", _EVERYONE),
+        "trxp_beyond:selection",
+    ),
+    Exhibit(
+        "beyond-trxp-deployments",
+        "The same defaults on other deployments",
+        f"dense, hotspot and ten deployments drawn at random, with no retuning. {RULE}",
+        _deployment_cases(),
+        "trxp_beyond:deployments",
+    ),
+    Exhibit(
+        "beyond-trxp-retry",
+        "Choosing again at each retry (larger action space)",
+        "On dense-retry a user picks a TRxP and a backoff window at every attempt, which the paper "
+        "does not allow. Baselines marked 'no backoff' also choose again, and retry at once; those "
+        "marked 'one choice' keep the paper's rules. The learner is trained at each load.",
+        _retry_cases(),
+        "trxp_beyond:retry",
+    ),
+    Exhibit(
+        "beyond-trxp-recovery",
+        "Recovering from a change",
+        "After training, a small cell goes deaf (it still broadcasts, but hears no preamble), or "
+        "goes off, or the hotspot moves to the opposite corner. The online policy goes on learning "
+        "(Algorithm 2); the frozen one is the same policy, with learning stopped at the change.",
+        _recovery_cases(),
+        "trxp_recovery:recovery",
+    ),
+]
