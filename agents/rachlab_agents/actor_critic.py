@@ -8,20 +8,15 @@ from pydantic import Field
 
 from rachlab_agents import choice
 from rachlab_agents.forward import forward
+from rachlab_agents.groups import next_in_group, rank_in_group
 from rachlab_agents.interface import Array, Learner, Requests, Spec, Transitions
-from rachlab_agents.joiner import next_of_same_user
-from rachlab_agents.settings import InputError, Probability, Settings
-
-MAX_WEIGHTS = 200_000_000
+from rachlab_agents.learner_settings import Layers, NetworkSettings, check_finite
+from rachlab_agents.settings import Probability
 
 Weight = Annotated[float, Field(ge=0, le=1_000)]
-Layers = Annotated[list[Annotated[int, Field(ge=1, le=4_096)]], Field(max_length=8)]
 
 
-class ActorCriticSettings(Settings):
-    #: The features, or groups of them, that make up the state.
-    observation: list[str] = Field(default=["local"], min_length=1)
-    weights: Literal["shared", "per-user"] = "shared"
+class ActorCriticSettings(NetworkSettings):
     #: The hidden layers of the actor, and of the critic.
     hidden: Layers = Field(default=[128, 128])
     optimizer: Literal["rmsprop", "adam"] = "rmsprop"
@@ -58,9 +53,8 @@ def advantages(errors: Array, following: Array, decay: float) -> Array:
 
 def rows_by_copy(copy: Array, copies: int, order: Array, batches: int = 1) -> Array:
     """(batches, copies, rows): each network's rows, in this order, dealt out and padded with -1."""
-    order = order[np.argsort(copy[order].astype(np.min_scalar_type(copies)), kind="stable")]
     counts = np.bincount(copy, minlength=copies)
-    place = np.arange(len(order)) - (counts.cumsum() - counts).repeat(counts)
+    place = rank_in_group(copy[order], counts)
     # XLA compiles anew for each shape, so lengths are rounded up to four significant bits.
     longest = -(-int(counts.max()) // batches)
     grain = 1 << max(longest.bit_length() - 4, 3)
@@ -81,17 +75,10 @@ class ActorCritic(Learner):
 
     def __init__(self, spec: Spec, settings: ActorCriticSettings, rng: np.random.Generator) -> None:
         super().__init__(spec, settings, rng)
-        self._copies = spec.users if settings.weights == "per-user" else 1
-        sizes = [spec.width, *settings.hidden]
-        weights = self._copies * 2 * int(np.dot(sizes, [*settings.hidden, spec.actions]))
-        if not 0 < weights <= MAX_WEIGHTS:
-            raise InputError(
-                f"agent.hidden: the networks would hold {weights:,} weights, and the limit is "
-                f"{MAX_WEIGHTS:,}; change agent.observation, agent.hidden or agent.weights"
-            )
+        sizes, self._copies = settings.sizes(spec), settings.copies(spec)
         from rachlab_agents.actor_critic_networks import Networks
 
-        self._networks = Networks(sizes, spec.actions, self._copies, settings, rng)
+        self._networks = Networks(sizes, self._copies, settings, rng)
         self._actor = self._networks.actor_weights()
 
     @property
@@ -117,9 +104,7 @@ class ActorCritic(Learner):
                 returns[batch],
                 batch >= 0,
             )
-        self._actor = self._networks.actor_weights()
-        if not all(np.isfinite(weights).all() for weights in self._actor):
-            raise InputError("agent.learning_rate: training has diverged; lower it")
+        self._actor = check_finite(self._networks.actor_weights())
 
     def _returns(self, transitions: Transitions, copy: Array) -> Array:
         """The lambda-return of each decision. Where time ran out, the critic supplies the rest."""
@@ -134,7 +119,7 @@ class ActorCritic(Learner):
         unseen = transitions.successor < 0
         next_value[unseen] = self._values(transitions.next_observation[unseen], copy[unseen])
         errors = reward + settings.discount * next_value * ~transitions.terminal - value  # Eq. 22
-        following = next_of_same_user(transitions.user)
+        following = next_in_group(transitions.user)
         return value + advantages(errors, following, settings.discount * settings.trace)
 
     def _values(self, observation: Array, copy: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rachlab_agents.archive import read_arrays
 from rachlab_agents.interface import Array
 from rachlab_agents.networks import keras, load_weights, perceptron, tf
 
@@ -49,13 +50,12 @@ class Networks:
     def __init__(
         self,
         sizes: Sequence[int],
-        actions: int,
         copies: int,
         settings: "ActorCriticSettings",
         rng: np.random.Generator,
     ) -> None:
         self._settings = settings
-        shapes = {"actor": [*sizes, actions], "critic": [*sizes, 1]}
+        shapes = {"actor": sizes, "critic": [*sizes[:-1], 1]}
         self._actor, self._critic = (perceptron(x, copies, rng, name) for name, x in shapes.items())
         state = keras.Input(batch_shape=(copies, None, sizes[0]))
         self._model = keras.Model(state, [self._actor(state), self._critic(state)])
@@ -117,5 +117,4 @@ class Networks:
     def load(self, path: Path) -> None:
         load_weights(self._model, path)
         if path.with_name(OPTIMIZER_FILE).exists():
-            with np.load(path.with_name(OPTIMIZER_FILE)) as state:
-                self._optimizer.set_weights(list(state.values()))
+            self._optimizer.set_weights(list(read_arrays(path.with_name(OPTIMIZER_FILE)).values()))

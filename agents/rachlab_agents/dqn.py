@@ -15,9 +15,9 @@ from rachlab_agents import choice
 from rachlab_agents.archive import read_arrays
 from rachlab_agents.forward import forward
 from rachlab_agents.interface import Array, Learner, Requests, Spec, Transitions
-from rachlab_agents.learner_settings import Exploration, Layers, NetworkSettings
+from rachlab_agents.learner_settings import Exploration, Layers, NetworkSettings, check_finite
 from rachlab_agents.replay import Replay
-from rachlab_agents.settings import InputError, Probability
+from rachlab_agents.settings import Probability
 
 STATE_FILE = "learner.npz"
 #: An action this far below the best, in log probability, is left to epsilon to try.
@@ -28,7 +28,6 @@ MAX_SAMPLED_BYTES = 2**26
 class DqnSettings(NetworkSettings, Exploration):
     """The defaults are for users who share a policy and crowd each other: see docs/agents.md."""
 
-    observation: Annotated[list[str], Field(min_length=1)] = Field(default=["local"])
     hidden: Layers = Field(default=[48, 48, 48])
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 0.001
     discount: Annotated[float, Field(ge=0, lt=1)] = 0.0
@@ -112,10 +111,7 @@ class Dqn(Learner):
         while left > 0:
             self._network.update(self._replay.sample(min(left, at_once), size, rng))
             left -= at_once
-        weights = self._network.weights()
-        if not np.isfinite(weights[-1]).all():
-            raise InputError("agent.learning_rate: training has diverged; lower it")
-        return weights
+        return check_finite(self._network.weights())
 
     def _adopt_last_round(self) -> None:
         if self._round:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rachlab_agents.groups import next_in_group
 from rachlab_agents.interface import Array, Outcomes, Requests, Step, Transitions
 
 
@@ -38,7 +39,7 @@ class Joiner:
     def take(self) -> Transitions:
         """The transitions completed since the last call. An unsettled one is never among them."""
         rows = self._gather()
-        following = next_of_same_user(rows.user)
+        following = next_in_group(rows.user)
         terminal = following < 0
         ready = rows.settled & ~rows.handed_out & (~terminal | self._terminated)
 
@@ -82,16 +83,6 @@ class Joiner:
         rows.settled[settled] = True
         self._requests, self._actions, self._outcomes = [], [], []
         return rows
-
-
-def next_of_same_user(users: Array) -> Array:
-    """For each row, the next row with the same user, or -1."""
-    # NumPy sorts 16-bit keys by radix, several times faster.
-    keys = users.astype(np.uint16) if users.max(initial=0) < 2**16 else users
-    order = np.argsort(keys, kind="stable")
-    following = np.full(len(users), -1)
-    following[order[:-1]] = np.where(users[order[1:]] == users[order[:-1]], order[1:], -1)
-    return following
 
 
 def _find(rising: Array, wanted: Array) -> Array:

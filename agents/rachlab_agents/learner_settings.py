@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from rachlab_agents.interface import Spec
+from rachlab_agents.interface import Array, Spec
 from rachlab_agents.settings import InputError, Probability, Settings
 
 MAX_WEIGHTS = 100_000_000
@@ -15,7 +15,7 @@ Layers = Annotated[list[Annotated[int, Field(ge=1, le=4_096)]], Field(max_length
 
 class LearnerSettings(Settings):
     #: The features, or groups of them such as "paper" and "local", that make up the state.
-    observation: Annotated[list[str], Field(min_length=1)]
+    observation: Annotated[list[str], Field(min_length=1)] = Field(default=["local"])
     weights: Literal["shared", "per-user"] = "shared"
 
     def copies(self, spec: Spec) -> int:
@@ -31,12 +31,21 @@ class NetworkSettings(LearnerSettings):
         """The layers of a network with an output for each action, if it is not too large."""
         sizes = [spec.width, *self.hidden, spec.actions]
         weights = self.copies(spec) * int(np.dot(sizes[:-1], sizes[1:]))
+        if not spec.width:
+            raise InputError("agent.observation: these features have no columns; name another")
         if weights > MAX_WEIGHTS:
             raise InputError(
                 f"agent.hidden: the networks would hold {weights:,} weights, and the limit is "
                 f"{MAX_WEIGHTS:,}; change agent.observation, agent.hidden or agent.weights"
             )
         return sizes
+
+
+def check_finite(weights: list[Array]) -> list[Array]:
+    """Any layer that overflows spoils the gradient of the last, so that one is enough to check."""
+    if not np.isfinite(weights[-1]).all():
+        raise InputError("agent.learning_rate: training has diverged; lower it")
+    return weights
 
 
 class Exploration(Settings):

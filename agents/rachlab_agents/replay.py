@@ -2,16 +2,8 @@
 
 import numpy as np
 
+from rachlab_agents.groups import rank_in_group
 from rachlab_agents.interface import Array
-
-
-def rank_in_group(groups: Array, counts: Array) -> Array:
-    """For each row, how many earlier rows are in its group."""
-    if len(counts) == 1:
-        return np.arange(len(groups))
-    rank = np.empty(len(groups), np.int64)
-    rank[np.argsort(groups, kind="stable")] = np.arange(len(groups))
-    return rank - (counts.cumsum() - counts)[groups]
 
 
 class Replay:

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from rachlab_agents import choice
 from rachlab_agents.archive import read_arrays
+from rachlab_agents.groups import rank_in_group
 from rachlab_agents.interface import Array, Learner, Requests, Spec, Transitions
 from rachlab_agents.learner_settings import Exploration, LearnerSettings
-from rachlab_agents.replay import rank_in_group
 from rachlab_agents.settings import InputError
 
 MAX_ENTRIES = 50_000_000

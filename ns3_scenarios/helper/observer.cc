@@ -65,7 +65,9 @@ Observer::Define(const std::string& name)
     }
     if (name == "just_tried")
     {
-        return PerSlot([](auto& request, auto& slot, Status) { return slot.trxp == request.Trxp() ? 1.F : 0.F; });
+        return PerSlot([](auto& request, auto& slot, Status) {
+            return slot.trxp == request.Trxp() ? 1.F : 0.F;
+        });
     }
     if (name == "signal")
     {

@@ -2,7 +2,6 @@
 #include "../model/rach-trxp.h"
 #include "checks.h"
 
-
 namespace ns3
 {
 namespace
@@ -33,7 +32,10 @@ MakeTrxp(Ptr<RachParameters> parameters)
 
 struct Grants : RachTestCase
 {
-    Grants() : RachTestCase("lone preambles share the grants fairly, three to a window slot") {}
+    Grants()
+        : RachTestCase("lone preambles share the grants fairly, three to a window slot")
+    {
+    }
 
     void DoRun() override
     {
@@ -66,7 +68,10 @@ struct Grants : RachTestCase
 
 struct Detection : RachTestCase
 {
-    Detection() : RachTestCase("TR 37.868 detects the i-th preamble with chance 1 - exp(-i)") {}
+    Detection()
+        : RachTestCase("TR 37.868 detects the i-th preamble with chance 1 - exp(-i)")
+    {
+    }
 
     void DoRun() override
     {
@@ -88,7 +93,10 @@ struct Detection : RachTestCase
 
 struct Estimation : RachTestCase
 {
-    Estimation() : RachTestCase("dynamic barring admits its target, and lifts when all is quiet") {}
+    Estimation()
+        : RachTestCase("dynamic barring admits its target, and lifts when all is quiet")
+    {
+    }
 
     void DoRun() override
     {
@@ -107,7 +115,10 @@ struct Estimation : RachTestCase
 
 struct Timers : RachTestCase
 {
-    Timers() : RachTestCase("timers that expire together share one event") {}
+    Timers()
+        : RachTestCase("timers that expire together share one event")
+    {
+    }
 
     void DoRun() override
     {

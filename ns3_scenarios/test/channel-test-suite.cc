@@ -23,7 +23,10 @@ StandAt(double x)
 
 struct ClosedForms : RachTestCase
 {
-    ClosedForms() : RachTestCase("states and losses follow Akdeniz et al.'s Table I") {}
+    ClosedForms()
+        : RachTestCase("states and losses follow Akdeniz et al.'s Table I")
+    {
+    }
 
     void DoRun() override
     {
@@ -32,7 +35,10 @@ struct ClosedForms : RachTestCase
         Check(73e9, 100, {69.8, 2, 5.8}, {82.7, 2.69, 7.7});
     }
 
-    void Check(double hertz, double distance, std::array<double, 3> losFit, std::array<double, 3> nlosFit)
+    void Check(double hertz,
+               double distance,
+               std::array<double, 3> losFit,
+               std::array<double, 3> nlosFit)
     {
         constexpr int LINKS = 40'000;
         auto model = CreateObjectWithAttributes<Akdeniz>("Frequency", DoubleValue(hertz));
@@ -52,7 +58,10 @@ struct ClosedForms : RachTestCase
         }
         const double usable = std::min(1.0, std::exp(5.2 - distance / 30));
         NS_TEST_EXPECT_MSG_EQ_TOL((los.count + nlos.count) / LINKS, usable, 0.01, "not in outage");
-        NS_TEST_EXPECT_MSG_EQ_TOL(los.count / LINKS, usable * std::exp(-distance / 67.1), 0.01, "in sight");
+        NS_TEST_EXPECT_MSG_EQ_TOL(los.count / LINKS,
+                                  usable * std::exp(-distance / 67.1),
+                                  0.01,
+                                  "in sight");
         for (const auto& [losses, fit] : {std::pair{los, losFit}, {nlos, nlosFit}})
         {
             const double tolerance = 4 * fit[2] / std::sqrt(losses.count);
@@ -65,7 +74,10 @@ struct ClosedForms : RachTestCase
 
 struct Holding : RachTestCase
 {
-    Holding() : RachTestCase("a link is reciprocal, and holds until its user has moved") {}
+    Holding()
+        : RachTestCase("a link is reciprocal, and holds until its user has moved")
+    {
+    }
 
     void DoRun() override
     {
@@ -79,7 +91,10 @@ struct Holding : RachTestCase
             NS_TEST_EXPECT_MSG_EQ(model->CalcRxPower(0, user, site), first, "reciprocity");
             user->SetPosition({109, 0, 0});
             // Only the distance term changes, by 20 to 29.2 log10(1.09) dB.
-            NS_TEST_EXPECT_MSG_EQ_TOL(first - model->CalcRxPower(0, site, user), 0.92, 0.18, "held");
+            NS_TEST_EXPECT_MSG_EQ_TOL(first - model->CalcRxPower(0, site, user),
+                                      0.92,
+                                      0.18,
+                                      "held");
             user->SetPosition({-100, 0, 0});
             redrawn.Add(first - model->CalcRxPower(0, site, user));
         }
@@ -89,16 +104,24 @@ struct Holding : RachTestCase
 
 struct Reflection : RachTestCase
 {
-    Reflection() : RachTestCase("a user reflects at the edges") {}
+    Reflection()
+        : RachTestCase("a user reflects at the edges")
+    {
+    }
 
     void DoRun() override
     {
-        auto user = CreateObjectWithAttributes<ReflectingMobilityModel>("Width", DoubleValue(100), "Height", DoubleValue(50));
+        auto user = CreateObjectWithAttributes<ReflectingMobilityModel>("Width",
+                                                                        DoubleValue(100),
+                                                                        "Height",
+                                                                        DoubleValue(50));
         user->SetPosition({90, 10, 1.5});
         user->SetVelocity({10, -4, 0});
         auto expect = [&](double seconds, Vector position, Vector velocity) {
             Simulator::Schedule(Seconds(seconds), [=, this] {
-                NS_TEST_EXPECT_MSG_LT(CalculateDistance(user->GetPosition(), position), 1e-9, seconds);
+                NS_TEST_EXPECT_MSG_LT(CalculateDistance(user->GetPosition(), position),
+                                      1e-9,
+                                      seconds);
                 NS_TEST_EXPECT_MSG_EQ(user->GetVelocity(), velocity, seconds);
             });
         };

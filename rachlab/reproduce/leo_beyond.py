@@ -60,7 +60,9 @@ def _leads(where: str, groups: Groups) -> list[Claim]:
 
 
 def turns(groups: Groups, stem: Path) -> Findings:
-    return _findings(groups, stem, _three_targets("leo-turns", _learner(groups), 72, 0.1), slots=True)
+    return _findings(
+        groups, stem, _three_targets("leo-turns", _learner(groups), 72, 0.1), slots=True
+    )
 
 
 def preambles(groups: Groups, stem: Path) -> Findings:

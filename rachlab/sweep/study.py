@@ -38,7 +38,7 @@ class Group:
 
     @property
     def larger_action_space(self) -> bool:
-        return getattr(self.scenario, "larger_action_space", False)
+        return self.scenario.larger_action_space
 
     @property
     def trained(self) -> bool:

@@ -29,7 +29,9 @@ def test_collisions_of_users_who_send_once_together(simulate, users):
     alone, idle = (63 / 64) ** (users - 1), (63 / 64) ** users
     assert metrics["success_probability"] == pytest.approx(alone, abs=0.01)
     assert metrics["collided_preambles"] == pytest.approx(1 - alone, abs=0.01)
-    assert metrics["collision_probability"] == pytest.approx(1 - idle - users / 64 * alone, rel=0.06)
+    assert metrics["collision_probability"] == pytest.approx(
+        1 - idle - users / 64 * alone, rel=0.06
+    )
 
 
 @pytest.mark.parametrize(

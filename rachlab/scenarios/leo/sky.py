@@ -72,6 +72,12 @@ class Sky:
             position_m[span[instant], rank] = tracks_m[order[rank, instant], instant]
         return which, Passes(position_m, which >= 0)
 
+    def ever_in_view(self, seconds: Array) -> tuple[Array, Array]:
+        """The satellites in view at any of these times, and their (seen, times, 3) places."""
+        position_m = self.locate(self._all, seconds)
+        seen = (elevation_deg(position_m) >= self._site.min_elevation_deg).any(axis=1)
+        return np.flatnonzero(seen), position_m[seen]
+
     def tracks(self, seconds: Array) -> tuple[Array, Array]:
         """The satellites that may be visible within one span, and their (near, times, 3) places."""
         middle = self.locate(self._all, (seconds[:1] + seconds[-1]) / 2)[:, 0]
@@ -150,8 +156,5 @@ def _local_frame(site: Site) -> tuple[Array, Array]:
     up = np.array([east[1] * np.cos(latitude), -east[0] * np.cos(latitude), np.sin(latitude)])
     eccentricity_squared = _WGS84_FLATTENING * (2 - _WGS84_FLATTENING)
     normal_m = _WGS84_RADIUS_M / np.sqrt(1 - eccentricity_squared * up[2] ** 2)
-    return np.array([east, np.cross(up, east), up]), normal_m * up * [
-        1,
-        1,
-        1 - eccentricity_squared,
-    ]
+    place_m = normal_m * up * [1, 1, 1 - eccentricity_squared]
+    return np.array([east, np.cross(up, east), up]), place_m

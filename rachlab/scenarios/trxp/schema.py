@@ -30,7 +30,16 @@ class TrxpScenario(Scenario):
     categories: ClassVar[Mapping[str, tuple[str, ...]]] = {"fate": FATES}
     feature_groups: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "paper": ("eligible", "visible"),
-        "local": ("visible", "signal", "position", "experience", "attempts", "just_tried", "barring", "power"),
+        "local": (
+            "visible",
+            "signal",
+            "position",
+            "experience",
+            "attempts",
+            "just_tried",
+            "barring",
+            "power",
+        ),
     }
     local_features = (*feature_groups["local"], "eligible", "identity")
     oracle_features = ("backlog",)

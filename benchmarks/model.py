@@ -1,0 +1,99 @@
+"""What one request costs in the ns-3 model, and how that grows with the deployment.
+
+python benchmarks/model.py
+"""
+
+import itertools
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+from measure import print_table
+
+from rachlab import load_scenario
+from rachlab.episode import play
+from rachlab.scenarios.trxp.command import native_path
+from rachlab_agents.selectors import Random
+
+REPEATS = 7
+REQUESTS_TIMED = 200_000
+
+
+class Cost(NamedTuple):
+    wall_ns: float  # of a request, with the bridge and Python
+    simulator_ns: float  # of a request, in the simulator's own CPU time
+    simulator_bytes: int
+
+
+def tiled(side: int) -> dict[str, Any]:
+    """`dense`, laid side by side this many times each way."""
+    dense = load_scenario("dense")
+    width, height = dense.area.width_m, dense.area.height_m
+    trxps = [
+        site.model_dump()
+        | {"position_m": np.add(site.position_m, [column * width, row * height, 0]).tolist()}
+        for column, row, site in itertools.product(range(side), range(side), dense.trxps)
+    ]
+    area = {"area.width_m": side * width, "area.height_m": side * height}
+    return area | {"users.count": side**2 * dense.users.count, "trxps": trxps}
+
+
+def request_cost(settings: dict[str, Any]) -> Cost:
+    scenario = load_scenario("dense", settings)
+    episodes = max(REQUESTS_TIMED // scenario.requests_per_episode, 1)
+    with closing(scenario.start(Random.observes)) as simulation:
+        agent = Random(simulation.spec, Random.settings, np.random.default_rng())
+        play(simulation, agent, 0)
+        (process,) = (x for x in psutil.Process().children(True) if x.name() == "trxp-selection")
+        clock = Path(f"/proc/{process.pid}/schedstat")
+        requests, used, start = 0, int(clock.read_text().split()[0]), time.perf_counter_ns()
+        for episode in range(episodes):
+            play(simulation, agent, 2 + episode)
+            requests += len(simulation.records()["fate"])
+        wall, used = time.perf_counter_ns() - start, int(clock.read_text().split()[0]) - used
+        return Cost(wall / requests, used / requests, process.memory_info().rss)
+
+
+def empty_event_ns(pending: int) -> float:
+    command = [native_path("empty-events"), f"--pending={pending}"]
+    return float(subprocess.run(command, capture_output=True, check=True).stdout.split()[0])
+
+
+def against_empty_events() -> Iterator[list[str]]:
+    queues = (1, 900)
+    runs = [(request_cost({}).wall_ns, *map(empty_event_ns, queues)) for _ in range(REPEATS)]
+    request, *events = map(statistics.median, zip(*runs, strict=True))
+    for pending, event in zip(queues, events, strict=True):
+        yield [str(pending), f"{event:.0f}", f"{request:.0f}", f"{request / event:.1f}"]
+
+
+def growth() -> Iterator[list[str]]:
+    # On one core the simulator sleeps while Python works, so its CPU time holds no waiting.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    empty = request_cost({"users.count": 1, "episode.occasions": 500_000}).simulator_bytes
+    first = None
+    for side in (1, 3, 10):
+        settings = tiled(side)
+        users, costs = settings["users.count"], [request_cost(settings) for _ in range(3)]
+        now = np.array(
+            [statistics.median(x.simulator_ns for x in costs), (costs[0].simulator_bytes - empty)]
+        ) / [1, users]
+        first = now if first is None else first
+        cells = (
+            f"{value:,.0f} ({ratio:.1f}x)" for value, ratio in zip(now, now / first, strict=True)
+        )
+        yield [f"{users:,}", str(len(settings["trxps"])), *cells]
+
+
+if __name__ == "__main__":
+    columns = ["Events pending", "Empty event, ns", "Request, ns", "Events a request"]
+    print_table(columns, against_empty_events())
+    columns = ["Users", "TRxPs", "Simulator's CPU a request, ns", "Its memory a user, bytes"]
+    print_table(columns, growth())
