@@ -115,7 +115,7 @@ def test_a_seed_replays_after_an_abandoned_episode():
         assert not episode(simulation, seed=5).equals(first)
 
 
-@settings(max_examples=15, deadline=None, derandomize=True, database=None)
+@settings(max_examples=15)
 @given(
     seed=st.integers(0, 2**50),
     changes=st.fixed_dictionaries(

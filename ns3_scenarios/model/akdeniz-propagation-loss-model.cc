@@ -113,8 +113,14 @@ AkdenizPropagationLossModel::GetState(const End& a, const End& b) const
 {
     const float distance = std::sqrt(SquaredDistance(a.anchor, b.anchor));
     const float draw = Uniform(Mix(a.key + b.key), 0);
-    const float exponent = OUTAGE_OFFSET - distance / OUTAGE_SCALE_M;
-    const float usable = exponent >= 0 ? 1 : distance > REACH_M ? 0 : std::exp(exponent);
+    const float excess = std::max(distance / OUTAGE_SCALE_M - OUTAGE_OFFSET, 0.F);
+    // In a large deployment most links are far, and the start of exp's series rules them out.
+    const float series = 1 + excess * (1 + excess * (0.5F + excess * 0.166F));
+    if ((distance > REACH_M) | (draw * series >= 1))
+    {
+        return LinkState::OUTAGE;
+    }
+    const float usable = std::exp(-excess);
     if (draw >= usable)
     {
         return LinkState::OUTAGE;

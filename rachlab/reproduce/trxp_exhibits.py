@@ -22,7 +22,10 @@ CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
 
 _PAPER_AGENTS = "dqn-paper dqn tabular-q random rsrp"
 _FIELD = "dqn rsrp rsrp-offsets random least-backlog"
-_EVERYONE = "dqn dqn-paper tabular-q rsrp rsrp-offsets random experience least-backlog"
+_EVERYONE = (
+    "dqn dqn-paper actor-critic tabular-q rsrp rsrp-offsets random experience experience-rsrp "
+    "least-backlog"
+)
 
 
 def _at(key: str, values: tuple[int, ...], agents: str, label: str) -> dict[str, Case]:

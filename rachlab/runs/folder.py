@@ -61,7 +61,7 @@ class Run:
         """A row for each episode: `phase` (train or eval), `episode`, `seed` and its metrics."""
         import pandas as pd
 
-        return pd.read_csv(self.folder / EPISODES, float_precision="round_trip")
+        return pd.read_csv(self.folder / EPISODES)
 
     def requests(self, columns: list[str] | None = None, training: bool = False) -> "pd.DataFrame":
         """A row for each request of evaluation, or of a sample of the training episodes."""

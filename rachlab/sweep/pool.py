@@ -73,6 +73,7 @@ class _Worker:
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(_CHECKPOINT_SECONDS)
         self.process.kill()
+        self.connection.close()
         with self.process:  # closes its standard input
             return self.process.wait()
 
@@ -97,12 +98,15 @@ class Pool:
             worker = self._idle.pop()
         try:
             worker.connection.send((*order, folder))
-            failure = worker.connection.recv()
+            failure, spent = worker.connection.recv()
         except (EOFError, OSError):
             status = worker.wait()
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             return f"its process died: {cause}"
-        self._idle.append(worker)
+        if spent:
+            worker.wait()
+        else:
+            self._idle.append(worker)
         return failure
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ It lives on between runs because TensorFlow takes longer to import than many a r
 
 import os
 import pickle
+import resource
 import signal
 import sys
 import tempfile
@@ -17,14 +18,20 @@ from pathlib import Path
 
 from rachlab.runs.execute import execute
 
+# TensorFlow keeps what it compiled for each run, so a worker that has grown makes way for another.
+_RETIRE_KB = 1_500_000
+
 
 def main() -> None:
     connection = Connection(int(sys.argv[1]))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
-        while True:
-            connection.send(_attempt(*connection.recv()))
+        spent = False
+        while not spent:
+            failure = _attempt(*connection.recv())
+            spent = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _RETIRE_KB
+            connection.send((failure, spent))
     os._exit(0)  # TensorFlow is slow to tear down, and nothing is left to save
 
 

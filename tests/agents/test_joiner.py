@@ -14,7 +14,7 @@ def step(ids, users, settled, **ending):
     return Step(requests, Outcomes(settled, (settled + 0.5).astype(np.float32)), **ending)
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(
     st.lists(st.tuples(st.integers(0, 3), st.integers(1, 30), st.booleans()), max_size=25),
     st.booleans(),

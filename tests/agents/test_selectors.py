@@ -8,7 +8,7 @@ from rachlab_agents.registry import find_agent
 from rachlab_agents.replay import Replay
 from rachlab_agents.tabular_q import blend
 
-quick = settings(max_examples=50, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=50)
 ROWS = 30_000
 
 

@@ -1,10 +1,8 @@
 import hashlib
 import os
-import time
 import uuid
 from pathlib import Path
 
-import psutil
 import pytest
 
 from ns3bridge.build import compile_program, include_directory
@@ -45,28 +43,6 @@ def segment():
     path = Path("/dev/shm", f"ns3bridge test {uuid.uuid4().hex}")
     yield path
     path.unlink(missing_ok=True)
-
-
-@pytest.fixture(scope="session")
-def eventually():
-    def holds(condition, seconds=10):
-        deadline = time.monotonic() + seconds
-        while not condition() and time.monotonic() < deadline:
-            time.sleep(0.01)
-        return condition()
-
-    return holds
-
-
-@pytest.fixture(scope="session")
-def is_gone():
-    def gone(pid):
-        try:
-            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return gone
 
 
 @pytest.fixture(scope="session")

@@ -162,7 +162,7 @@ def test_several_action_columns_come_by_name(tables):
 
 
 def test_actions_of_any_numeric_type_and_layout_arrive_intact(tables):
-    @settings(derandomize=True, max_examples=60, deadline=None, database=None)
+    @settings(max_examples=60)
     @given(
         st.lists(st.integers(0, 9), min_size=6, max_size=6),
         st.sampled_from(["i1", "u2", ">i4", "i8", "u8", "q", "f2", "f4", ">f8", "g"]),

@@ -36,7 +36,7 @@ SCENARIOS = st.fixed_dictionaries(
 RETRIES = st.sampled_from(
     [{}, {"access.reselect": True}, {"access.reselect": True, "access.backoff_choices_ms": [0, 30]}]
 )
-quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=40)
 
 
 def play_at_random(simulation, seed, policy_seed=0):

@@ -66,7 +66,7 @@ def walker(shell: Constellation, epoch: datetime) -> list[Satellite]:
         for place in range(shell.satellites_per_plane):
             anomaly = (place + plane * shell.phasing / shell.planes) / shell.satellites_per_plane
             node = spread * plane / shell.planes
-            orbit = _orbit(epoch, 0, 0, 0, inclination, anomaly * math.tau, per_minute, node)
+            orbit = _orbit(epoch, 0, 0, 0, inclination, anomaly % 1 * math.tau, per_minute, node)
             satellites.append(Satellite(f"plane {plane + 1} no. {place + 1}", "", orbit))
     return satellites
 

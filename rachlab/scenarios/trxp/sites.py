@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from pathlib import Path
+from typing import Any
 
 from rachlab.scenarios.trxp.sections import MAX_TRXPS, Trxp
 from rachlab.validation import Layer, Table, merge, read_text, validate
@@ -91,12 +92,13 @@ class _Sheet:
         self.path = path
         lines = read_text(path, MAX_BYTES).splitlines(keepends=True)
         start = self._find_header(lines)
-        reader = csv.reader(lines[start:], delimiter=self.delimiter, skipinitialspace=True)
+        reader = self._reader(lines[start:])
         self.rows: dict[int, list[str]] = {}
         try:
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
-                if any(cells) and not cells[0].startswith("#") and cells != self.header:
+                repeats_header = list(filter(None, cells)) == list(filter(None, self.header))
+                if any(cells) and not cells[0].startswith("#") and not repeats_header:
                     self.rows[start + reader.line_num] = cells
         except csv.Error as error:
             raise InputError(f"{path}, line {start + reader.line_num}: {error}") from None
@@ -109,10 +111,13 @@ class _Sheet:
                     f"put quotes around a value that holds '{self.delimiter}'"
                 )
 
+    def _reader(self, lines: list[str]) -> Any:
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+
     def _find_header(self, lines: list[str]) -> int:
         for index, line in enumerate(lines[:100]):
             for self.delimiter in ",;\t|":
-                cells = next(csv.reader([line[:10_000]], delimiter=self.delimiter), [])
+                cells = next(self._reader([line[:10_000]]), [])
                 self.header = [cell.strip() for cell in cells]
                 self.words = [re.sub(r"[^a-z0-9°]", "", cell.lower()) for cell in cells]
                 for self.position in _POSITIONS:

@@ -1,0 +1,88 @@
+"""The learners on the LEO model, with real Keras."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rachlab_agents.actor_critic import advantages, rows_by_copy
+from rachlab_agents.groups import next_in_group
+
+USERS = st.lists(st.integers(0, 3), min_size=1, max_size=40).map(np.array)
+
+
+def test_erach_passes_the_papers_throughput_fairly(run):
+    metrics = run("erach").metrics
+    assert metrics["throughput_mbps"] > 62.3
+    assert metrics["jain_index"] > 0.98
+
+
+def test_collisions_fall_as_rho_rises(run):
+    rates = [run("erach", {"reward.rho": x}, episodes=15).metrics["collision_rate"] for x in (0, 4)]
+    assert rates[0] > rates[1] + 0.2
+
+
+def test_cheap_talk_nears_two_successes_a_slot(run):
+    assert run("erach-coop", episodes=60).metrics["successes_per_slot"] > 1.9
+
+
+@pytest.mark.parametrize(
+    ("scenario", "mbps", "collisions"), [("leo-turns", 70, 0.1), ("leo-preamble", 140, 0.02)]
+)
+def test_terminals_learn_to_take_turns_without_talking(scenario, mbps, collisions, run):
+    metrics = run("erach-frame", scenario=scenario).metrics
+    assert metrics["throughput_mbps"] > mbps
+    assert metrics["collision_rate"] < collisions
+    assert metrics["jain_index"] > 0.98
+
+
+@pytest.mark.parametrize(
+    ("agent", "successes"),
+    # By counting: each sends with probability 2/3, or all go to one satellite.
+    [("random", 5 * 2 / 3 * (5 / 6) ** 4), ("rsrp", 5 / 16)],
+)
+def test_the_trxp_selectors_run_here(agent, successes, run):
+    lopsided = {"constellation.lane_stagger": 0.5}
+    assert run(agent, lopsided).metrics["successes_per_slot"] == pytest.approx(successes, rel=0.04)
+
+
+@pytest.mark.parametrize("agent", ["dqn", "tabular-q"])
+def test_the_trxp_learners_learn_here(agent, run):
+    averse = {"reward.rho": 20, "episode.slots": 200}
+    rewards = run(agent, averse, episodes=60).episodes.mean_reward
+    assert rewards.iloc[-8:].mean() > rewards.iloc[0] + 0.5
+
+
+def test_a_terminals_update_depends_on_no_other_terminals_rows():
+    from rachlab_agents import Spec, Transitions
+    from rachlab_agents.actor_critic import Erach
+
+    def weights_after(others_reward):
+        rng = np.random.default_rng(0)
+        agent = Erach(Spec(2, np.arange(3), {"paper": slice(0, 4)}), Erach.settings, rng)
+        user, state = np.arange(64) % 2, rng.random((64, 4), np.float32)
+        mask, action = np.ones((64, 3), bool), rng.integers(3, size=64)
+        reward = np.float32(np.where(user, others_reward, 1) * action)
+        agent.learn(Transitions(user, state, mask, action, reward, state, mask, user < 9, user * 0))
+        return agent._actor[-2]
+
+    first, second = weights_after(1), weights_after(-1)
+    np.testing.assert_array_equal(first[0], second[0])
+    assert (first[1] != second[1]).any()
+
+
+@given(USERS, st.floats(0, 1))
+def test_advantages_are_the_discounted_sums_of_a_users_later_errors(users, decay):
+    errors = np.random.default_rng(len(users)).normal(size=len(users))
+    expected = [
+        sum(decay**age * error for age, error in enumerate(errors[row:][users[row:] == user]))
+        for row, user in enumerate(users)
+    ]
+    np.testing.assert_allclose(advantages(errors, next_in_group(users), decay), expected, atol=1e-4)
+
+
+@given(USERS, st.integers(1, 5))
+def test_each_row_is_dealt_once_and_to_its_own_network(copy, batches):
+    table = rows_by_copy(copy, 4, np.random.default_rng(0).permutation(len(copy)), batches)
+    assert sorted(table[table >= 0]) == list(range(len(copy)))
+    assert (copy[table[table >= 0]] == (table >= 0).nonzero()[1]).all()
