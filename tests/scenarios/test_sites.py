@@ -31,10 +31,16 @@ def sites(tmp_path):
         'A\t"roof,\nwest"\t24\t43 dBm\t10\t0.02\t0.0105\n\nB\t\t18\t30\t6 m\t0.12\t0.2',
         '"name", "x", "y", "height", "power", "gain",\n"A", "10.5", 20, 10, +43, 24,\n'
         f"# moved\n{HEADER}B, 2E2, 120, 6, 30, 18,\n",
+        HEADER + ",km,m,m,dBm,dBi\nA,0.0105,20,10,43,24\nB,0.2,120,6,30,18\nTotal,0.2,140,16,73,42",
     ],
 )
 def test_the_same_sites_however_they_are_saved(text, sites):
     assert sites(text) == EXPECTED
+
+
+@pytest.mark.parametrize("text", ["12,345.5", "12.345,5", "12\u00a0345,5", "12'345.5", "12345,5"])
+def test_thousands_are_read_where_they_cannot_be_decimals(text, sites):
+    assert sites(f'{HEADER}A,"{text}",2,3,4,5')[0][1] == [12_345.5, 2, 3]
 
 
 def test_the_scenario_fills_in_what_the_file_lacks(sites):

@@ -159,7 +159,7 @@ def _epoch(fields: Mapping[str, str]) -> datetime:
 def _elements(fields: Mapping[str, str]) -> Iterator[float]:
     for key, (low, high, factor) in _ELEMENTS.items():
         try:
-            value = float(fields[key])
+            value = float(fields[key].replace(",", "."))  # no element reaches a thousand
         except ValueError:
             value = math.nan
         if not low <= value <= high:
@@ -190,7 +190,7 @@ def _read_tle(text: str) -> Iterator[Satellite]:
 
 
 def _name(title: str, number: str) -> str:
-    words = "".join(filter(str.isprintable, title[:60]))
+    words = "".join(filter(str.isprintable, " ".join(title[:60].split())))
     return f"{words or 'satellite'} ({number})" if number else words
 
 
