@@ -37,6 +37,8 @@ def scaled(name: str, factor: int) -> dict[str, Any]:
     scenario = load_scenario(name)
     if scenario.model == "leo":
         return {"terminals.count": scenario.terminals.count * factor}
+    if scenario.model == "fullstack":  # whose cost is users times seconds
+        return {"episode.occasions": scenario.episode.occasions * factor}
     return {
         "users.count": scenario.users.count * factor,
         "traffic.burst_ms": scenario.traffic.burst_ms * factor,
