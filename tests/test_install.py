@@ -52,7 +52,10 @@ def environment_with_dependencies(folder):
 def test_a_wheel_of_the_source_archive_runs_the_main_job_elsewhere(source, tmp_path):
     copy = shutil.copytree(source, tmp_path / "source")
     quick_to_compile = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
-    succeed(*PIP, "wheel", *OFFLINE, quick_to_compile, copy, cwd=tmp_path)
+    # Built as a user's pip builds it: in isolation, by a Python that has no build tools.
+    venv.create(tmp_path / "bare", symlinks=True)
+    bare = ["--python", tmp_path / "bare/bin/python"]
+    succeed(*PIP, *bare, "wheel", "--no-deps", quick_to_compile, copy, cwd=tmp_path)
     shutil.rmtree(copy)
     (wheel,) = tmp_path.glob("*.whl")
     scripts = environment_with_dependencies(tmp_path / "environment")
