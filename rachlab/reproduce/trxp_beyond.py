@@ -81,6 +81,12 @@ def _success_no_lower(where: str, ours: Group, reference: Group) -> Claim:
     return target(f"{where}: success, less that of {reference.label}", lead, least=-0.0001)
 
 
+def _least_gain(ours: Group, reference: Group) -> Number:
+    pairs = zip(ours.runs, reference.runs, strict=True)
+    gains = [1 - a.metrics["mean_delay_ms"] / b.metrics["mean_delay_ms"] for a, b in pairs]
+    return percent(Estimate(min(gains), np.nan))
+
+
 def selection(groups: Groups, stem: Path) -> Findings:
     dqn = groups["dqn"]
     over_oracle = dqn.gain_over(groups["least-backlog"]).scaled(-1)
@@ -94,6 +100,10 @@ def selection(groups: Groups, stem: Path) -> Findings:
         target("dense: below random", percent(dqn.gain_over(groups["random"])), least=10),
         target("dense: above least-backlog (oracle)", percent(over_oracle), most=7),
         _success_no_lower("dense", dqn, groups["rsrp"]),
+        *(
+            target(f"dense: below {name}, in the worst seed", _least_gain(dqn, groups[name]), least)
+            for name, least in (("rsrp", 56), ("random", 5))
+        ),
     ]
     table = gains_table(stem.name, "All agents on dense", groups)
     return Findings([comparison(list(groups.values()), stem)], [table], targets=targets)
