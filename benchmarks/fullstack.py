@@ -1,10 +1,12 @@
 """The fast model with LTE's timing against ns-3's LTE stack, on the same bursts."""
 
 import argparse
+from collections.abc import Callable
 from contextlib import closing
 
 import numpy as np
 import pandas as pd
+from measure import print_table
 
 from rachlab.episode import episode_seed, play
 from rachlab.runs.plan import make_plan
@@ -15,7 +17,7 @@ ACCESS_ALONE = {"episode.occasions": 100, "access.connected_ms": 0.0}
 SAME_BURST = ["start_ms", "x_m", "y_m", "trxp"]
 
 
-def bursts(preset, agent_name, users, count):
+def bursts(preset: str, agent_name: str, users: int, count: int) -> list[pd.DataFrame]:
     """Each burst's requests by user."""
     plan = make_plan(preset, agent_name, ACCESS_ALONE | {"users.count": users})
     tables = []
@@ -27,7 +29,7 @@ def bursts(preset, agent_name, users, count):
     return tables
 
 
-def with_msg4_queue(requests):
+def with_msg4_queue(requests: pd.DataFrame) -> float:
     """The mean delay if each cell sent one Msg4 a subframe, as PfFfMacScheduler does."""
     ordered = requests.dropna(subset="delay_ms").sort_values("end_ms")
     place = ordered.groupby("trxp").cumcount()
@@ -35,28 +37,28 @@ def with_msg4_queue(requests):
     return (served - ordered.start_ms).mean()
 
 
-def preambles(requests):
+def preambles(requests: pd.DataFrame) -> float:
     return requests.preambles[requests.delay_ms.notna()].mean()
 
 
-def delay(requests):
+def delay(requests: pd.DataFrame) -> float:
     return requests.delay_ms.mean()
 
 
-def success(requests):
+def success(requests: pd.DataFrame) -> float:
     return requests.delay_ms.notna().mean()
 
 
-def over(tables, measure):
+def over(tables: list[pd.DataFrame], measure: Callable[[pd.DataFrame], float]) -> Sample:
     return Sample.of([measure(table) for table in tables])
 
 
-def against(fast, stack, decimals):
+def against(fast: Sample, stack: Sample, decimals: int) -> str:
     gap = ratio(fast - stack, stack).scaled(100)
     return f"{fast.value:.{decimals}f} ({gap.value:+.1f} ± {gap.margin:.1f}%)"
 
 
-def row(agent, users, count):
+def row(agent: str, users: int, count: int) -> list[str]:
     fast = bursts("lte-timing", agent, users, count)
     stack = bursts("fullstack", agent, users, count)
     for ours, theirs in zip(fast, stack, strict=True):
@@ -74,19 +76,16 @@ def row(agent, users, count):
     ]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, nargs="+", default=[100, 300, 900])
     parser.add_argument("--agents", nargs="+", default=["random", "rsrp"])
     parser.add_argument("--bursts", type=int, default=10)
     options = parser.parse_args()
-    print(
-        "| Agent | Users | Success: LTE / fast | Preambles: LTE | fast | Delay, ms: LTE | fast "
-        "| fast, with a Msg4 queue |\n" + "|---" * 8 + "|"
-    )
-    for agent in options.agents:
-        for users in options.users:
-            print("|", " | ".join(row(agent, users, options.bursts)), "|", flush=True)
+    columns = ["Agent", "Users", "Success: LTE / fast", "Preambles: LTE", "fast"]
+    columns += ["Delay, ms: LTE", "fast", "fast, with a Msg4 queue"]
+    cases = ((agent, users) for agent in options.agents for users in options.users)
+    print_table(columns, (row(*case, options.bursts) for case in cases))
 
 
 if __name__ == "__main__":

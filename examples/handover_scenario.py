@@ -26,7 +26,7 @@ agent = Agent(
 ns = rachlab.load_ns3()  # `from ns import ns`, and this project's models with it
 
 
-def play(seed):
+def play(seed: int) -> None:
     ns.RngSeedManager.SetRun(seed)
     channel = ns.CreateObject[ns.AkdenizPropagationLossModel]()
     channel.AssignStreams(0)
@@ -37,7 +37,7 @@ def play(seed):
     for site, x in zip(sites, SITES_M, strict=True):
         site.SetPosition(ns.Vector(x, 20, 10))
 
-    def observe(serving, reward):
+    def observe(serving: int, reward: float) -> dict[str, list]:
         snr_db = [channel.CalcRxPower(POWER_OVER_NOISE_DB, site, car) for site in sites]
         return {"snr_db": [snr_db], "serving": [serving], "reward": [reward]}
 

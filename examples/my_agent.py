@@ -17,7 +17,7 @@ class NearBest(rachlab.Agent):
     settings = NearBestSettings()
     observes = ("signal",)
 
-    def act(self, requests):
+    def act(self, requests: rachlab.Requests) -> np.ndarray:
         """One action for each row: a row is a user who must decide now."""
         signal = self.spec.by_action(requests, "signal")
         good = signal >= self.settings.share * signal.max(axis=1, keepdims=True)

@@ -3,15 +3,16 @@
 import sys
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ns3bridge.env import BridgeEnv
 
 
-def flood(observation):
+def flood(observation: dict) -> ArrayLike:
     return [20.0]
 
 
-def follow_the_queue(observation):
+def follow_the_queue(observation: dict) -> ArrayLike:
     """Send what gets through, corrected towards a queue of ten packets."""
     correction = 0.1 * (10 - observation["queued_packets"])
     return np.clip(observation["delivered_mbps"] + correction, 0, 20)

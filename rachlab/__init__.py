@@ -18,6 +18,7 @@ _PUBLIC = {
     "Agent": "rachlab_agents",
     "InputError": "rachlab_agents",
     "Learner": "rachlab_agents",
+    "Requests": "rachlab_agents",
     "Settings": "rachlab_agents",
 }
 __all__ = list(_PUBLIC)

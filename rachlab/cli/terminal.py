@@ -56,17 +56,20 @@ class Meter:
     def __init__(self) -> None:
         self._label = ""
         self._bar: Any = None
-        self._first = (0.0, 0)  # when this stage was first heard of, and how far it had got
+        self._first = (0.0, 0.0)  # when this stage was first heard of, and how far it had got
         self._logged = time.monotonic()
 
-    def update(self, label: str, done: int, total: int, detail: str) -> None:
-        now = time.monotonic()
+    def update(
+        self, label: str, done: int, total: int, detail: str, share: float | None = None
+    ) -> None:
+        """`share` is how much of the work is done, if the steps differ in length."""
+        now, share = time.monotonic(), done / total if share is None else share
         if label != self._label:
             self.close()
-            self._label, self._first = label, (now, done)
+            self._label, self._first = label, (now, share)
         since, start = self._first
-        if start < done < total:
-            left = timedelta(seconds=math.ceil((now - since) * (total - done) / (done - start)))
+        if start < share and done < total:
+            left = timedelta(seconds=math.ceil((now - since) * (1 - share) / (share - start)))
             detail = f"{detail}  {left} left"
         text = f"{done}/{total}  {detail}"
         if sys.stderr.isatty():
@@ -80,7 +83,7 @@ class Meter:
         if status.ended == status.reused > 0:
             say(f"{status.reused} of {status.total} runs are already there.")
         failed = f"{status.failed} failed" if status.failed else ""
-        self.update("runs", status.ended, status.total, failed)
+        self.update("runs", status.ended, status.total, failed, status.share)
 
     def close(self) -> None:
         if self._bar:

@@ -88,6 +88,10 @@ class Scenario(Settings, ABC):
 
     @property
     @abstractmethod
+    def requests_per_episode(self) -> int: ...
+
+    @property
+    @abstractmethod
     def default_eval_episodes(self) -> int: ...
 
     @abstractmethod

@@ -26,6 +26,7 @@ class Status(NamedTuple):
     reused: int
     ended: int  # those reused and those that failed included
     failed: int
+    share: float  # of the work that was left to do, as far as it can be guessed
 
 
 Watcher = Callable[[Status], None]
@@ -62,7 +63,7 @@ def complete(
     waiting = [(folder, plan) for folder, plan in plans.items() if not is_finished(folder)]
     ordered = dict(sorted(waiting, key=lambda item: -_effort(item[1])))
     reused = len(plans) - len(ordered)
-    status = Status(len(plans), reused, ended=reused, failed=0)
+    status = Status(len(plans), reused, ended=reused, failed=0, share=0.0)
     watch(status)
     if not ordered:
         return status
@@ -72,6 +73,7 @@ def complete(
         endings = run_on_cluster(ordered, scheduler)
     else:
         endings = _run_locally(ordered, workers or len(os.sched_getaffinity(0)))
+    effort = sum(map(_effort, ordered.values()))
     with closing(endings):
         for folder, failure in endings:
             folder.parent.mkdir(exist_ok=True)
@@ -79,15 +81,19 @@ def complete(
                 write_text(failure_file(folder), failure)
             else:
                 failure_file(folder).unlink(missing_ok=True)
-            status = status._replace(ended=status.ended + 1, failed=status.failed + bool(failure))
+            status = status._replace(
+                ended=status.ended + 1,
+                failed=status.failed + bool(failure),
+                share=status.share + _effort(ordered[folder]) / effort,
+            )
             watch(status)
     return status
 
 
 def _effort(plan: Plan) -> float:
-    """A guess, good enough to keep a long run from starting last."""
-    size = getattr(plan.scenario, "requests_per_episode", 5_000)
-    return (5 * plan.episodes + plan.eval_episodes) * size
+    """A guess, good enough to start the long runs first and to tell the time left."""
+    # An episode's cost grows more slowly than its rows, since NumPy takes them in batches.
+    return (3 * plan.episodes + plan.eval_episodes) * plan.scenario.requests_per_episode**0.75
 
 
 def _run_locally(plans: Mapping[Path, Plan], workers: int) -> Endings:

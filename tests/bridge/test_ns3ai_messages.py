@@ -183,3 +183,20 @@ def test_the_real_ns3ai_programs(ns3ai_tree, target, rows):
             simulator.send(sums[-1])
     assert len(sums) == 10_000
     assert set(np.unique(sums)) == set(range(2, 21))
+
+
+def test_our_cpp_side_runs_against_the_real_ns3ai(ns3ai_tree, build, segment, monkeypatch):
+    monkeypatch.syspath_prepend(next(ns3ai_tree.rglob("ns3ai_apb_py_stru*.so")).parent)
+    from ns3ai_apb_py_stru import Ns3AiMsgInterfaceImpl
+
+    link, totals = Ns3AiMsgInterfaceImpl(True, False, True, 4096, *Names(segment.name)), []
+    with subprocess.Popen([build("messages"), "sum", segment.name, "4"]) as simulator:
+        link.PyRecvBegin()
+        while not link.PyGetFinished():
+            totals.append(link.GetCpp2PyStruct().a + link.GetCpp2PyStruct().b)
+            link.PyRecvEnd()
+            link.PySendBegin()
+            link.GetPy2CppStruct().c = totals[-1]
+            link.PySendEnd()
+            link.PyRecvBegin()
+    assert (totals, simulator.returncode) == ([1, 3, 6, 10], 0)

@@ -1,4 +1,4 @@
-"""Orbit files in CelesTrak's formats, written here by sgp4's own exporter, and the sky they give."""
+"""Orbit files in CelesTrak's formats, written here by sgp4, and the sky that they give."""
 
 import csv
 import io

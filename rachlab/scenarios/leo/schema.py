@@ -63,8 +63,12 @@ class LeoScenario(Scenario):
         return self.access.choose_preamble
 
     @property
+    def requests_per_episode(self) -> int:
+        return self.episode.slots * self.terminals.count
+
+    @property
     def default_eval_episodes(self) -> int:
-        return min(max(260_400 // (self.episode.slots * self.terminals.count), 3), 20)
+        return min(max(260_400 // self.requests_per_episode, 3), 20)
 
     @classmethod
     def resolve_files(cls, values: Table, folder: Path, earlier: Table) -> Table:
@@ -93,7 +97,7 @@ class LeoScenario(Scenario):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        links = self.episode.slots * self.terminals.count * max(self.options, 4)
+        links = self.requests_per_episode * max(self.options, 4)
         if links > MAX_LINKS:
             most = self.terminals.count * MAX_LINKS // links
             raise ValueError(

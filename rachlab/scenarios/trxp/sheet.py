@@ -1,4 +1,4 @@
-"""Finds the columns and numbers of a list of sites, as a planning tool or a spreadsheet saves it."""
+"""Finds the columns and numbers in a list of sites, however a spreadsheet has saved it."""
 
 import csv
 import re
