@@ -44,7 +44,8 @@ def _draw_sky(scenario: LeoScenario, stem: Path) -> None:
     azimuth = np.arctan2(position_m[..., 0], position_m[..., 1])
     sky(Tracks(seconds, azimuth, elevation, offered, names), title, stem)
     in_view = np.isfinite(elevation).sum(axis=0)
-    print(f"{title}: {in_view.min()} to {in_view.max()} are in view through one episode.")
+    count = " to ".join(map(str, sorted({in_view.min(), in_view.max()})))
+    print(f"{title}: {count} are in view through one episode.")
 
 
 def _draw_ground(scenario: TrxpScenario, stem: Path) -> None:

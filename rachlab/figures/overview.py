@@ -8,7 +8,7 @@ import numpy as np
 
 from rachlab.figures import Picture, leo, marks, trxp
 from rachlab.figures.style import drawing, legend_above
-from rachlab.sweep.study import Group, Study, describe, shown
+from rachlab.sweep.study import Group, Study, describe, in_words, shown
 
 MAX_SLICES = 12
 
@@ -100,5 +100,5 @@ def against(groups: Sequence[Group], axis: str, stem: Path, title: str = "") -> 
         elif min(values) > 0 and max(values) >= 30 * min(values):
             marks.log_scale(panels[1], "x")
         panels[0].set_title(title, wrap=True)
-        panels[1].set_xlabel(axis)
+        panels[1].set_xlabel(in_words(axis))
         legend_above(figure)

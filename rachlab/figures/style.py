@@ -36,6 +36,7 @@ _AGENTS = {
     "experience": (GREEN, "^"),
     "experience-rsrp": (OLIVE, "v"),
     "least-backlog": (BLACK, "*"),
+    "actor-critic": (PURPLE, "p"),
     "aloha": (ORANGE, "D"),
     "rach": (VERMILION, "s"),
     "erach": (GREEN, "^"),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from rachlab.report.table import Cell, Number, Table, percent
 from rachlab.runs.folder import Run
+from rachlab.scenarios.loading import presets
 from rachlab.sweep.statistics import Estimate
-from rachlab.sweep.study import Group, Study, shown
+from rachlab.sweep.study import Group, Study, in_words, shown
 
 LARGER_ACTION_SPACE = "larger action space than the paper's"
 GEOMETRY_CAVEAT = (
@@ -56,7 +57,8 @@ def _summary(study: Study) -> Table:
     rows = [[*_place(group, study), *headline_cells(group)] for group in groups]
     notes = [interval_note(groups), *_flags(study)]
     title = "Results" if "scenario" in axes else f"Results on {groups[0].point['scenario']}"
-    return Table("summary", title, [*axes, "Agent", *headline_columns(groups[0])], rows, notes)
+    columns = [*map(in_words, axes), "Agent", *headline_columns(groups[0])]
+    return Table("summary", title, columns, rows, notes)
 
 
 def _gains(study: Study) -> Table:
@@ -75,9 +77,15 @@ def _gains(study: Study) -> Table:
                     rows.append([*_place(group, study), *gains, headline_cells(group)[1]])
     labels = {group.agent: group.label for group in study.groups}
     side = "Above" if scenario.higher_is_better else "Below"
-    columns = [*study.axes, "Agent", *(f"{side} {labels[name]}" for name in references)]
+    columns = [
+        *map(in_words, study.axes),
+        "Agent",
+        *(f"{side} {labels[name]}" for name in references),
+    ]
     title = f"Gain in {scenario.headline[0].label.partition(',')[0].lower()}, on the same episodes"
-    notes = [GEOMETRY_CAVEAT] if "rsrp" in references and scenario.model != "leo" else []
+    ours = any(group.point["scenario"] in presets() for group in study.groups)
+    caveat = GEOMETRY_CAVEAT if ours else "The gain over rsrp depends on geometry and load."
+    notes = [caveat] if "rsrp" in references and scenario.model != "leo" else []
     return Table("gains", title, [*columns, scenario.headline[1].label], rows, notes)
 
 

@@ -21,6 +21,7 @@ EXHIBITS = {
         *trxp_exhibits.PAPER,
         *leo_exhibits.PAPER,
         *trxp_exhibits.EXTRA,
+        *leo_exhibits.EXTRA,
         *trxp_exhibits.BEYOND,
         *leo_exhibits.BEYOND,
         _HEADLINE,

@@ -1,4 +1,4 @@
-"""LEO results that the paper lacks. In each, the first group is our learner."""
+"""LEO results that the paper lacks. In each but `recipe`, the first group is our learner."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +15,10 @@ from rachlab.sweep.study import Group
 
 def _learner(groups: Groups) -> Group:
     return next(iter(groups.values()))
+
+
+def _throughput(group: Group) -> Number:
+    return Number(group.estimate("throughput_mbps"), 2, " Mbit/s")
 
 
 def _findings(groups: Groups, stem: Path, targets: Sequence[Claim], slots: bool) -> Findings:
@@ -37,9 +41,8 @@ def _findings(groups: Groups, stem: Path, targets: Sequence[Claim], slots: bool)
 
 
 def _three_targets(where: str, group: Group, mbps: float, collisions: float) -> list[Claim]:
-    rate = Number(group.estimate("throughput_mbps"), 2, " Mbit/s")
     return [
-        target(f"{where}: {group.label}'s throughput", rate, least=mbps),
+        target(f"{where}: {group.label}'s throughput", _throughput(group), least=mbps),
         target(
             f"{where}: collision rate", Number(group.estimate("collision_rate"), 4), most=collisions
         ),
@@ -57,6 +60,17 @@ def _leads(where: str, groups: Groups) -> list[Claim]:
         )
         for rival in ("rach", "best-probability")
     ]
+
+
+def recipe(groups: Groups, stem: Path) -> Findings:
+    erach, coop = groups["erach"], groups["erach-coop"]
+    targets = [
+        target("leo: erach's throughput", _throughput(erach), least=62.3),
+        target("leo: erach's Jain's index", Number(erach.estimate("jain_index"), 4), least=0.98),
+        target("leo: erach-coop's throughput", _throughput(coop), least=72),
+    ]
+    table = results_table(stem.name, "After training on leo", list(groups.values()))
+    return Findings(tables=[table], targets=targets)
 
 
 def turns(groups: Groups, stem: Path) -> Findings:

@@ -156,6 +156,34 @@ PAPER = [
     ),
 ]
 
+
+def _recipe_steps(agent: str, steps: dict[str, float]) -> dict[str, Case]:
+    """The paper's recipe, then one more setting changed in each case, then our own agent."""
+    found, settings = cases("leo", f"{agent}-paper"), {}
+    for key, value in steps.items():
+        settings |= {f"agent.{key}": value}
+        name = f"and {key} {value:g}"
+        found[f"{agent}/{key}"] = Case(
+            "leo", f"{agent}-paper", dict(settings), ABLATION_SEEDS, name=name
+        )
+    return found | cases("leo", agent)
+
+
+_BOTH = {"discount": 0, "learning_rate": 0.001}
+
+EXTRA = [
+    Exhibit(
+        "extra-erach-recipe",
+        "From the paper's recipe to one that reaches its numbers",
+        "Each row changes one more setting of the row above, and keeps the paper's 1,000 episodes "
+        "of one update. The paper gives neither its discount nor its entropy weight; our reading "
+        "of it takes 1 and 0. erach and erach-coop also make 8 updates an episode, for 160 "
+        "episodes, and erach has an entropy weight of 0.01.",
+        _recipe_steps("erach", _BOTH | {"variety": 0.05}) | _recipe_steps("erach-coop", _BOTH),
+        "leo_beyond:recipe",
+    )
+]
+
 BEYOND = [
     Exhibit(
         "beyond-leo-turns",

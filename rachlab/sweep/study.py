@@ -1,6 +1,7 @@
 """Finished runs, read back and grouped: one agent at one point of a grid, over its seeds."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ from rachlab_agents.settings import InputError
 
 MANIFEST = "sweep.json"
 BASELINES = "baselines"
+_UNITS = {unit.lower(): unit for unit in ("ms", "m", "km", "dB", "dBm", "GHz", "MHz", "deg")}
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,13 @@ def read_manifest(folder: Path) -> list[Table]:
 
 def describe(point: Table) -> str:
     return ", ".join(f"{key}={shown(value)}" for key, value in point.items())
+
+
+def in_words(key: str) -> str:
+    """A setting as an axis or a column is headed: `traffic.burst_ms` is "Traffic burst, ms"."""
+    *words, last = re.split(r"[._]", key.removesuffix(".count"))
+    text = f"{' '.join(words)}, {_UNITS[last]}" if last in _UNITS else " ".join([*words, last])
+    return text.capitalize()[0] + text[1:].replace("rxps", "RxP")
 
 
 def shown(value: Any) -> str:

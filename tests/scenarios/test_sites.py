@@ -40,7 +40,7 @@ def test_the_same_sites_however_they_are_saved(text, sites):
 
 @pytest.mark.parametrize("text", ["12,345.5", "12.345,5", "12\u00a0345,5", "12'345.5", "12345,5"])
 def test_thousands_are_read_where_they_cannot_be_decimals(text, sites):
-    assert sites(f'{HEADER}A,"{text}",2,3,4,5')[0][1] == [12_345.5, 2, 3]
+    assert sites(f'{HEADER}A,"{text}",2,3,4,5', "[area]\nwidth_m = 2e4")[0][1] == [12_345.5, 2, 3]
 
 
 def test_the_scenario_fills_in_what_the_file_lacks(sites):
@@ -69,6 +69,7 @@ def test_latitude_and_longitude_become_metres_about_the_middle_of_the_area(sites
         (HEADER + 'A,"1,200",2,3,4,5', "may be thousands or a decimal"),
         (HEADER + "A,10,5,2,3,4,5", "line 2: 7 values under 6 headings"),
         (HEADER + "A,1,2,3,20000,5", "line 2: power_dbm: should be less than"),
+        (HEADER + "A,1,2,3,4,5\nB,900,2,3,4,5", r"to \(900, 2\) m.*give area.width_m"),
         (HEADER + "A,1,2,3,4,5\n" * 2001, "the limit is 2,000"),
     ],
     ids=lambda value: value[-30:],

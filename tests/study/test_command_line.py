@@ -79,7 +79,7 @@ def test_the_main_job_ends_with_a_table_and_figures(start, tmp_path):
     ("scenario", "said"),
     [
         ("hotspot", "reach a TRxP"),
-        ("leo", "2 to 2 are in view"),
+        ("leo", ": 2 are in view"),
         ("leo-walker", "1,584 satellites"),
     ],
 )

@@ -13,6 +13,7 @@ from rachlab.report.table import Number, Table
 from rachlab.reproduce.catalogue import EXHIBITS, choose
 from rachlab.reproduce.findings import lead_claim, number_claim, target
 from rachlab.sweep.statistics import Estimate, Sample, mean, ratio
+from rachlab.sweep.study import in_words
 
 MARKUP = "=1+1<script>alert(1)</script>$x_&"
 
@@ -32,6 +33,16 @@ def test_the_interval_of_a_ratio_covers_the_truth_19_times_in_20():
         estimate = ratio(Sample.of(12 + common + top / 3), Sample.of(24 + 3 * common + bottom))
         covered += estimate.low < 0.5 < estimate.high
     assert covered / 2000 == pytest.approx(0.95, abs=0.015)
+
+
+def test_settings_head_axes_in_words():
+    keys = ["users.count", "trxps.0.power_dbm", "access.backoff_ms", "scenario"]
+    assert [*map(in_words, keys)] == [
+        "Users",
+        "TRxP 0 power, dBm",
+        "Access backoff, ms",
+        "Scenario",
+    ]
 
 
 def test_text_in_a_table_stays_text(tmp_path):

@@ -33,10 +33,24 @@ def resolve_sites(values: Table, folder: Path, earlier: Table) -> Table:
     except (TypeError, KeyError):  # the schema says what is wrong with the area
         centre = (0, 0)
     try:
-        sites = read_sites(folder / Path(options.file).expanduser(), options, centre)
+        path = folder / Path(options.file).expanduser()
+        sites = read_sites(path, options, centre)
+        if "area" not in values:
+            _check_inside(path, sites, *centre)
     except InputError as error:
         raise InputError(f"trxps: {error}") from None
     return values | {"trxps": sites}
+
+
+def _check_inside(path: Path, sites: list[Table], half_width: float, half_height: float) -> None:
+    """An inherited area that misses sites would leave them without users, and nothing to say so."""
+    xs, ys, _ = zip(*(site["position_m"] for site in sites), strict=True)
+    if min(*xs, *ys) < 0 or max(xs) > 2 * half_width or max(ys) > 2 * half_height:
+        raise InputError(
+            f"{path}: the sites lie from ({min(xs):.0f}, {min(ys):.0f}) to ({max(xs):.0f}, "
+            f"{max(ys):.0f}) m, but users stand from (0, 0) to ({2 * half_width:g}, "
+            f"{2 * half_height:g}); give area.width_m and area.height_m with the file"
+        )
 
 
 def read_sites(path: Path, defaults: SiteFile, centre: tuple[float, float]) -> list[Table]:
