@@ -36,8 +36,8 @@ def keras_seconds_per_slot(plan: Plan) -> float:
     return seconds(TIMED_SLOTS * 5 // spec.users)
 
 
-def rows(episodes: int) -> Iterator[list[object]]:
-    for terminals in (5, 50):
+def rows(schedule: int) -> Iterator[list[object]]:
+    for terminals, episodes in ((5, schedule), (50, max(schedule // 5, 1))):
         plan = make_plan("leo", "erach-paper", {"terminals.count": terminals}, episodes=episodes)
         options = ["--set", f"terminals.count={terminals}", "--episodes", episodes, "--no-figures"]
         ours = cost_of(RACHLAB, "run", "--scenario", "leo", "--agent", "erach-paper", *options)
@@ -45,6 +45,7 @@ def rows(episodes: int) -> Iterator[list[object]]:
         peer = keras_seconds_per_slot(plan)
         yield [
             terminals,
+            f"{episodes:,}",
             f"{ours.seconds:.1f}",
             f"{per_slot * 1e6:.1f}",
             f"{peer * 1e6:,.0f}",
@@ -56,5 +57,5 @@ def rows(episodes: int) -> Iterator[list[object]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--episodes", type=int, default=1_000)
-    columns = ["Terminals", "Seconds", "µs a slot", "`predict_on_batch`, µs a slot", "Faster by"]
-    print_table([*columns, "Peak memory, MB"], rows(parser.parse_args().episodes))
+    columns = ["Terminals", "Episodes", "Seconds", "µs a slot", "`predict_on_batch`, µs a slot"]
+    print_table([*columns, "Faster by", "Peak memory, MB"], rows(parser.parse_args().episodes))

@@ -75,7 +75,8 @@ def agents() -> Iterator[Row]:
     for name in presets():
         learner = {"leo": "erach-scale" if "scale" in name else "erach-frame"}
         usual = ["random", learner.get(load_scenario(name).model, "dqn")]
-        for agent in AGENTS if name in ("dense", "leo") else usual:
+        everyone = (x for x in AGENTS if name == "leo" or not x.startswith("erach"))
+        for agent in everyone if name in ("dense", "leo") else usual:
             cells: list[str] = []
             for factor in FACTORS:
                 try:
@@ -173,7 +174,8 @@ def start_up() -> Iterator[Row]:
 
 def memory() -> Iterator[Row]:
     marks = (1_000, 5_000, 10_000)
-    for name, agent in (("dense", "random"), ("dense", "dqn"), ("leo", "erach-frame")):
+    short = {"dense": {"episode.occasions": 100}, "leo": {"episode.slots": 260}}
+    for name, agent in (("dense", "random"), ("dense", "dqn"), ("leo", "erach")):
         seen: list[str] = []
 
         def watch(progress: Progress, seen: list[str] = seen) -> None:
@@ -182,7 +184,7 @@ def memory() -> Iterator[Row]:
 
         count = "eval_episodes" if agent == "random" else "episodes"
         with tempfile.TemporaryDirectory() as folder:
-            execute(make_plan(name, agent, **{count: marks[-1]}), Path(folder), watch)
+            execute(make_plan(name, agent, short[name], **{count: marks[-1]}), Path(folder), watch)
         yield [f"`{agent}` on `{name}`", *seen]
 
 

@@ -165,7 +165,7 @@ _QUICK = _PAPER.model_copy(update={"discount": 0.0, "updates": 8, "learning_rate
 class Erach(ActorCritic):
     """eRACH: each user learns alone, from its own state and reward."""
 
-    settings = _QUICK.model_copy(update={"variety": 0.05, "entropy": 0.01})
+    settings = _QUICK.model_copy(update={"learning_rate": 3e-3, "variety": 0.05, "entropy": 0.02})
     default_episodes = 160
 
 

@@ -10,7 +10,7 @@ _HEADLINE = Exhibit(
     "headline",
     "The main results",
     "The two models side by side, from the same runs as the sections above.",
-    {f"trxp/{key}": case for key, case in trxp_exhibits.BEYOND[0].cases.items()}
+    {f"trxp/{key}": case for key, case in trxp_exhibits.HEADLINE.items()}
     | {f"leo/{key}": case for key, case in leo_exhibits.HEADLINE.items()},
     "headline:headline",
 )

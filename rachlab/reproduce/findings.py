@@ -21,7 +21,7 @@ RULES = (
     f"A number is reproduced if our mean is within {TOLERANCE:.0%} of it. A claim that one thing "
     "beats another is reproduced if the 95% interval of their difference, paired by seed, lies "
     "wholly on that side. Every verdict is computed from the runs by these rules, or by the one "
-    "that its row states."
+    "that its row states. A cause beside it is our explanation, not a further measurement."
 )
 
 

@@ -36,9 +36,9 @@ _RHOS = {
     for rho in RHOS
 }
 _RECIPES = (
-    "erach-paper and erach-coop-paper follow Algorithm 1 and Section V-B to the letter. erach and "
-    "erach-coop keep the paper's state, actions, reward and networks, with a training recipe that "
-    "converges in fewer episodes; the ablations use erach."
+    "erach-paper and erach-coop-paper follow Algorithm 1 and Section V-B. erach and erach-coop "
+    "keep the paper's state, actions, reward and networks, and change how they are trained; the "
+    "ablations use erach."
 )
 _UNITS = (
     "The paper gives the variance no unit. We read it in m², and add 1 km² and 10,000 km², which "
@@ -74,8 +74,8 @@ PAPER = [
         "erach-table4",
         "eRACH paper, Table IV: the same, in numbers",
         "'Normalized reward' is read as a terminal's cumulative reward in an episode, less that "
-        "with no error. Training has converged once its smoothed reward has covered 90% of the "
-        "way from its first to its final level.",
+        "with no error. Training has converged once its smoothed throughput has covered 90% of "
+        "the way from its first to its final level.",
         _ERRORS,
         "leo_ablations:table4",
     ),
@@ -159,7 +159,8 @@ PAPER = [
 
 def _recipe_steps(agent: str, steps: dict[str, float]) -> dict[str, Case]:
     """The paper's recipe, then one more setting changed in each case, then our own agent."""
-    found, settings = cases("leo", f"{agent}-paper"), {}
+    found = cases("leo", f"{agent}-paper")
+    settings: dict[str, float] = {}
     for key, value in steps.items():
         settings |= {f"agent.{key}": value}
         name = f"and {key} {value:g}"
@@ -178,7 +179,7 @@ EXTRA = [
         "Each row changes one more setting of the row above, and keeps the paper's 1,000 episodes "
         "of one update. The paper gives neither its discount nor its entropy weight; our reading "
         "of it takes 1 and 0. erach and erach-coop also make 8 updates an episode, for 160 "
-        "episodes, and erach has an entropy weight of 0.01.",
+        "episodes, and erach has a learning rate of 0.003 and an entropy weight of 0.02.",
         _recipe_steps("erach", _BOTH | {"variety": 0.05}) | _recipe_steps("erach-coop", _BOTH),
         "leo_beyond:recipe",
     )

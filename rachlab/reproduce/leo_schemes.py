@@ -114,7 +114,10 @@ def fig6(groups: Groups, stem: Path) -> Findings:
         episodes = episodes_to_converge(group)
         statement = f"Episodes for {group.label} to converge (reproduced if at most that)"
         ours = str(Number(episodes, 0))
-        claims.append(claim_if(episodes.value <= 500, statement, "500", ours, "it takes longer"))
+        _, rates = smoothed(group, "throughput_mbps")
+        learns = rates.mean(axis=0).max() > (1 + TOLERANCE) * rates[:, 0].mean()
+        why = "it takes longer" if learns else f"its throughput never rises by {TOLERANCE:.0%}"
+        claims.append(claim_if(learns and episodes.value <= 500, statement, "500", ours, why))
     return Findings([Picture(stem, "Each terminal's reward.", wide=True)], claims=claims)
 
 
@@ -133,7 +136,8 @@ def fig7(groups: Groups, stem: Path) -> Findings:
         ]
         ours = str(Number(mean(Sample.of(passed)), 0)) if np.isfinite(passed).all() else "never"
         statement = f"Episodes until {agent} stays above rach (reproduced if at most that)"
-        claims.append(claim_if(passed.mean() <= 200, statement, "200", ours, "it takes longer"))
+        claim = claim_if(passed.mean() <= 200, statement, "200", ours, "it takes longer")
+        claims.append(claim if behind.any() else claim._replace(why="it is above from the start"))
     caption = (
         "Throughput during training. An untrained policy picks evenly among backing off and "
         "the two satellites."

@@ -25,8 +25,9 @@ def smoothed(group: Group, metric: str) -> tuple[Array, Array]:
 
 
 def episodes_to_converge(group: Group) -> Estimate:
-    """When smoothed reward has first covered 90% of the way from its first to its final level."""
-    episodes, rewards = smoothed(group, "mean_reward")
-    rise = rewards - rewards[:, :1]
+    """When smoothed throughput has first gone 90% of the way from its first to its last level."""
+    # Not reward: selfish terminals first lose some by sending more, and end near where they began.
+    episodes, rates = smoothed(group, "throughput_mbps")
+    rise = rates - rates[:, :1]
     final = rise[:, -max(len(episodes) // 10, 1) :].mean(axis=1, keepdims=True)
     return mean(Sample.of(episodes[(rise * np.sign(final) >= 0.9 * np.abs(final)).argmax(axis=1)]))

@@ -23,6 +23,7 @@ from rachlab.reproduce.findings import (
     results_table,
     under,
 )
+from rachlab.reproduce.trxp_exhibits import MACRO_EXTREMES_DBM
 from rachlab.scenarios.trxp.schema import TrxpScenario
 from rachlab.sweep.statistics import Sample, mean
 from rachlab.sweep.study import Group
@@ -30,7 +31,7 @@ from rachlab.sweep.study import Group
 PAPER_GAIN = 0.5889
 RING_M = 30
 _RIVALS = ("rsrp", "random", "tabular-q")
-_HERDING = "the paper's state does not tell users apart, so a greedy policy crowds them together"
+_HERDING = "a greedy policy on the paper's state moves users in crowds, so training is unsteady"
 
 
 def gains_table(name: str, title: str, groups: Groups) -> Table:
@@ -108,7 +109,10 @@ def fig6(groups: Groups, stem: Path) -> Findings:
         ),
         *_rival_claims(groups, "the success of a preamble", fewer_preambles),
     ]
-    caption = "Success by place after training (left, middle), and during training (right)."
+    caption = (
+        "Success by place after training (left, middle), and during training (right). On the left "
+        "the agents' lines lie on each other."
+    )
     return Findings([Picture(stem, caption, wide=True)], claims=claims)
 
 
@@ -134,19 +138,20 @@ def fig7(all_groups: Groups, stem: Path) -> Findings:
 
 
 def _headline_claim(groups: Groups) -> Claim:
-    """Undecidable if the load, which the paper leaves open, can put the gain on either side."""
+    """Undecidable if a power that the paper leaves open can put the gain on either side."""
     statement = "The DQN's mean delay is below the 3GPP algorithm's (rsrp) by"
     ours = "; ".join(
         f"{agent} {percent(groups[agent].gain_over(groups['rsrp']))} "
         f"({percent(groups[agent].gain_over(groups['random']))} below random)"
         for agent in ("dqn-paper", "dqn")
     )
-    loads = [under(groups, f"users-{count}") for count in (300, 1200)]
-    light, heavy = (load["dqn"].gain_over(load["rsrp"]).value for load in loads)
-    if light < PAPER_GAIN < heavy:
+    weakest, strongest = MACRO_EXTREMES_DBM
+    ends = (under(groups, f"macro-{power}") for power in (weakest, strongest))
+    low, high = (end["dqn"].gain_over(end["rsrp"]).value for end in ends)
+    if low < PAPER_GAIN < high:
         why = (
-            f"it depends on geometry and burst load, which the paper does not give: dqn's gain is "
-            f"{light:.0%} with 300 users and {heavy:.0%} with 1,200"
+            "it depends on powers, geometry and load, which the paper does not give; dqn's gain is "
+            f"{low:.0%} with the macro cell at {weakest} dBm, and {high:.0%} at {strongest} dBm"
         )
         return Claim(statement, f"{PAPER_GAIN:.2%}", ours, UNDECIDABLE, why)
     gain = percent(groups["dqn-paper"].gain_over(groups["rsrp"]))

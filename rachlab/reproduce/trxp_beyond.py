@@ -142,7 +142,16 @@ def deployments(groups: Groups, stem: Path) -> Findings:
         )
         for where, gap in closed.items()
     ]
-    caption = "How much of the gap in mean delay from random (0) to least-backlog (100) is closed."
+    left = [
+        difference("mean_delay_ms", p["dqn"], p["least-backlog"]).value for p in points.values()
+    ]
+    offsets = [_gap(p, "rsrp-offsets").value for name, p in points.items() if "drawn" in name]
+    caption = (
+        "How much of the gap in mean delay from random (0) to least-backlog (100) is closed. On "
+        f"every deployment dqn ends {min(left):.1f} to {max(left):.1f} ms above the oracle, which "
+        "also evens out each occasion's chance arrivals, so the share is lowest where random is "
+        f"nearly balanced already. Over the ten, rsrp-offsets closes {np.mean(offsets):.1%}."
+    )
     return Findings(
         [Picture(stem, caption)], _deployment_tables(points, stem.name), targets=targets
     )

@@ -10,6 +10,7 @@ from rachlab_agents.dqn import Dqn
 LEARNING_RATES = (1e-4, 1e-3, 1e-2)
 USERS = (150, 300, 600, 900, 1200, 1800)
 MACRO_POWERS_DBM = (24, 30, 36, 43, 49)
+MACRO_EXTREMES_DBM = (min(MACRO_POWERS_DBM), max(MACRO_POWERS_DBM))
 LOADS = (1, 3)
 EPISODES_BEFORE_CHANGE = Dqn.default_episodes
 EPISODES_AFTER_CHANGE = 150
@@ -20,12 +21,15 @@ CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "moved": ("The hotspot moves", "hotspot", {"users.hotspot_centre_m": [200.0, 200.0]}),
 }
 
+HEADLINE = cases("dense", "rsrp random experience dqn-paper rsrp-offsets dqn least-backlog")
+
 _PAPER_AGENTS = "dqn-paper dqn tabular-q random rsrp"
 _FIELD = "dqn rsrp rsrp-offsets random least-backlog"
 _EVERYONE = (
     "dqn dqn-paper actor-critic tabular-q rsrp rsrp-offsets random experience experience-rsrp "
     "least-backlog"
 )
+_OWN_TABLES = Case("dense", "tabular-q", {"agent.weights": "per-user"}, name="tabular-q, per user")
 
 
 def _at(key: str, values: tuple[int, ...], agents: str, label: str) -> dict[str, Case]:
@@ -129,7 +133,8 @@ PAPER = [
         "TRxP paper, Fig. 7: access delay",
         f"Mean delay of completed requests. {_POSITIONS} The paper gives no geometry, powers or "
         "burst length; ours make the macro cell overload at the peak of a burst.",
-        cases("dense", _PAPER_AGENTS) | _at("users.count", (300, 1200), "dqn rsrp", "users"),
+        cases("dense", _PAPER_AGENTS)
+        | _at("trxps.0.power_dbm", MACRO_EXTREMES_DBM, "dqn rsrp", "macro"),
         "trxp_access:fig7",
     ),
     Exhibit(
@@ -174,8 +179,9 @@ BEYOND = [
         "beyond-trxp-selection",
         "Selection close to the oracle",
         "Every agent on dense, in the paper's action space. rsrp-offsets is the operator's usual "
-        "remedy: RSRP with an offset for each cell, tuned by search.",
-        cases("dense", _EVERYONE),
+        "remedy: RSRP with an offset for each cell, tuned by search. A Q table that all users "
+        "share crowds them together, so one for each user is shown too.",
+        cases("dense", _EVERYONE) | {"own": _OWN_TABLES},
         "trxp_beyond:selection",
     ),
     Exhibit(

@@ -45,6 +45,8 @@ def fig5a(groups: Groups, stem: Path) -> Findings:
 
     episodes, rewards = marks.block_means(groups["dqn-paper"].curves("mean_reward"), 2)
     peak = mean(Sample.of(episodes[rewards.argmax(axis=1)]))
+    _, inverse = marks.block_means(1 / groups["dqn-paper"].curves("mean_delay_ms"), 2)
+    worst = mean(Sample.of(episodes[inverse.argmin(axis=1)]))
     later = rewards[:, min(10, rewards.shape[1] - 1) :]
     dips = mean(Sample.of((later < rewards[:, :1]).mean(axis=1)))
     claims = [
@@ -53,7 +55,8 @@ def fig5a(groups: Groups, stem: Path) -> Findings:
             "The episode at which dqn-paper's reward peaks (reproduced if 10 to 40)",
             "about 20",
             str(Number(peak, 0)),
-            "its best pair of episodes comes at another time",
+            f"what peaks at episode {Number(worst, 0)} is Eq. 26, the paper's formula for reward, "
+            "and that marks the worst delay",
         ),
         claim_if(
             dips.value <= 0.05,
@@ -115,7 +118,7 @@ def fig8(groups: Groups, stem: Path) -> Findings:
         f"dqn-paper's waiting time falls from the first group of episodes to the third (fall in "
         f"the share over {BUDGET_MS} ms)",
         Number(mean(first - last), 1, " points"),
-        "as exploration fades, users in the same state crowd onto one TRxP",
+        "training is unsteady, and differs widely between seeds",
     )
     caption = "Waiting time during training. A request that fails counts as waiting for ever."
     return Findings([Picture(stem, caption, wide=True)], claims=[claim])

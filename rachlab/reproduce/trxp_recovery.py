@@ -4,11 +4,35 @@ from pathlib import Path
 
 from rachlab.figures import Picture, marks
 from rachlab.figures.style import GREY, PURPLE, drawing, legend_above
-from rachlab.report.table import percent
-from rachlab.reproduce.findings import Findings, Groups, results_table, target, under
+from rachlab.report.table import Number, percent
+from rachlab.reproduce.findings import (
+    Claim,
+    Findings,
+    Groups,
+    difference,
+    results_table,
+    target,
+    under,
+)
 from rachlab.reproduce.trxp_exhibits import CHANGES
+from rachlab.sweep.study import Group
 
+ALIKE = 0.001
 _PANELS = {"mean_delay_ms": "Mean delay, ms", "success_probability": "Success"}
+
+
+def _recovers(words: str, online: Group, frozen: Group) -> Claim:
+    """Mean delays leave out failed requests, so they compare only where success is alike."""
+    lead = difference("success_probability", online, frozen)
+    if abs(lead.value) > ALIKE:
+        statement, measure = "success above", Number(lead.scaled(100), 1, " points")
+    else:
+        statement, measure = "mean delay below", percent(online.gain_over(frozen))
+    measured = target(
+        f"{words}: the online policy's {statement} the frozen one's", measure, least=0
+    )
+    successes = (f"{group.estimate('success_probability').value:.4f}" for group in (online, frozen))
+    return measured._replace(ours=f"{measured.ours} (success {' and '.join(successes)})")
 
 
 def recovery(groups: Groups, stem: Path) -> Findings:
@@ -39,13 +63,7 @@ def recovery(groups: Groups, stem: Path) -> Findings:
         tables.append(
             results_table(f"{stem.name}-{key}", f"{words}: at the end", [*event.values()])
         )
-        online, frozen = event["online"], event["frozen"]
-        successes = " and ".join(
-            f"{group.estimate('success_probability').value:.4f}" for group in (online, frozen)
-        )
-        statement = f"{words}: the online policy's mean delay below the frozen one's"
-        measured = target(statement, percent(online.gain_over(frozen)), least=0)
-        targets.append(measured._replace(ours=f"{measured.ours} (success {successes})"))
+        targets.append(_recovers(words, event["online"], event["frozen"]))
     caption = (
         "Each episode's results, with 95% bands; the dotted line is the change. Dashed lines are "
         "baselines after it."
