@@ -165,8 +165,7 @@ _QUICK = _PAPER.model_copy(update={"discount": 0.0, "updates": 8, "learning_rate
 class Erach(ActorCritic):
     """eRACH: each user learns alone, from its own state and reward."""
 
-    settings = _QUICK.model_copy(update={"learning_rate": 3e-3, "variety": 0.05, "entropy": 0.02})
-    default_episodes = 160
+    settings = _QUICK.model_copy(update={"observation": ["paper-clock"], "variety": 0.15})
 
 
 class ErachCoop(ActorCritic):

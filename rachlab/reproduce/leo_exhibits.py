@@ -13,12 +13,21 @@ STATE = {
 VARIANCES_M2 = (0, 1e2, 1e3, 1e4, 1e6, 1e10)
 RHOS = (0, 0.5, 1, 2, 4)
 
+#: The ablations ask what the paper's own state needs, so they leave out erach's frame.
+_PLAIN_STATE = {
+    "agent.observation": ["paper"],
+    "agent.learning_rate": 0.003,
+    "agent.variety": 0.05,
+    "agent.entropy": 0.02,
+}
+_PLAIN_EPISODES = 160
+
 _RIVALS = "rach best-probability round-robin"
 _SCHEMES = "aloha rach erach erach-coop erach-paper erach-coop-paper"
 
 
 def _erach(name: str, settings: dict[str, object], seeds: int = ABLATION_SEEDS) -> Case:
-    return Case("leo", "erach", settings, seeds, name=name)
+    return Case("leo", "erach", _PLAIN_STATE | settings, seeds, _PLAIN_EPISODES, name=name)
 
 
 def _without(part: str) -> Case:
@@ -37,8 +46,10 @@ _RHOS = {
 }
 _RECIPES = (
     "erach-paper and erach-coop-paper follow Algorithm 1 and Section V-B. erach and erach-coop "
-    "keep the paper's state, actions, reward and networks, and change how they are trained; the "
-    "ablations use erach."
+    "keep the paper's information, actions, reward and networks, and change how they are trained; "
+    "erach also gets the slot number one-hot, modulo 200. The ablations (Figs. 4, 5 and 9 to 12, "
+    "Tables IV and V) run erach without that, on Eq. 19's state alone, for 160 episodes at a "
+    "learning rate of 0.003, with variety 0.05 and entropy 0.02."
 )
 _UNITS = (
     "The paper gives the variance no unit. We read it in m², and add 1 km² and 10,000 km², which "
@@ -178,8 +189,9 @@ EXTRA = [
         "From the paper's recipe to one that reaches its numbers",
         "Each row changes one more setting of the row above, and keeps the paper's 1,000 episodes "
         "of one update. The paper gives neither its discount nor its entropy weight; our reading "
-        "of it takes 1 and 0. erach and erach-coop also make 8 updates an episode, for 160 "
-        "episodes, and erach has a learning rate of 0.003 and an entropy weight of 0.02.",
+        "of it takes 1 and 0. erach and erach-coop then make 8 updates an episode, for fewer "
+        "episodes. erach also has variety 0.15, and the slot number one-hot, modulo 200: with many "
+        "short turns in place of a few long ones, the terminals' shares even out.",
         _recipe_steps("erach", _BOTH | {"variety": 0.05}) | _recipe_steps("erach-coop", _BOTH),
         "leo_beyond:recipe",
     )

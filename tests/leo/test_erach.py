@@ -18,7 +18,7 @@ def test_erach_passes_the_papers_throughput_fairly(run):
 
 
 def test_collisions_fall_as_rho_rises(run):
-    rates = [run("erach", {"reward.rho": x}, episodes=15).metrics["collision_rate"] for x in (0, 4)]
+    rates = [run("erach", {"reward.rho": x}, episodes=20).metrics["collision_rate"] for x in (0, 4)]
     assert rates[0] > rates[1] + 0.2
 
 

@@ -34,6 +34,7 @@ class LeoScenario(Scenario):
     baselines = ("rach", "aloha", "always-send", "best-probability", "round-robin")
     feature_groups: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "paper": _EQUATION_19,
+        "paper-clock": (*_EQUATION_19, "frame"),
         "local": (*_EQUATION_19, "visible", "signal", "experience"),
     }
     local_features = (*feature_groups["local"], "frame", "preambles", "no_preamble")

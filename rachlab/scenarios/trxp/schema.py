@@ -30,6 +30,7 @@ class TrxpScenario(Scenario):
     categories: ClassVar[Mapping[str, tuple[str, ...]]] = {"fate": FATES}
     feature_groups: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "paper": ("eligible", "visible"),
+        "paper-clock": ("eligible", "visible"),  # users here share no frame
         "local": (
             "visible",
             "signal",
