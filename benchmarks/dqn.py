@@ -33,7 +33,9 @@ def rows(peer_python: Path, episodes: int) -> Iterator[list[str]]:
     }
     for name, command in ours.items():
         seconds, peak_mb = cost_of(*command)
-        yield [name, f"{seconds:.1f}", f"{peer.seconds / seconds:.1f}x", f"{peak_mb:,.0f}"]
+        # The main job makes fewer updates, so only its time is of interest.
+        ratio = f"{peer.seconds / seconds:.1f}x" if "dqn-paper" in command else ""
+        yield [name, f"{seconds:.1f}", ratio, f"{peak_mb:,.0f}"]
 
 
 if __name__ == "__main__":

@@ -78,18 +78,17 @@ def growth() -> Iterator[list[str]]:
     # On one core the simulator sleeps while Python works, so its CPU time holds no waiting.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     empty = request_cost({"users.count": 1, "episode.occasions": 500_000}).simulator_bytes
-    first = None
-    for side in (1, 3, 10):
-        settings = tiled(side)
-        users, costs = settings["users.count"], [request_cost(settings) for _ in range(3)]
-        now = np.array(
-            [statistics.median(x.simulator_ns for x in costs), (costs[0].simulator_bytes - empty)]
-        ) / [1, users]
-        first = now if first is None else first
-        cells = (
-            f"{value:,.0f} ({ratio:.1f}x)" for value, ratio in zip(now, now / first, strict=True)
-        )
-        yield [f"{users:,}", str(len(settings["trxps"])), *cells]
+    sizes = [tiled(side) for side in (1, 3, 10)]
+    rounds = [[request_cost(size) for size in sizes] for _ in range(5)]  # interleaved
+    _, times, memories = np.median(rounds, axis=0).T
+    memories = (memories - empty) / [size["users.count"] for size in sizes]
+    for size, spent, memory in zip(sizes, times, memories, strict=True):
+        yield [
+            f"{size['users.count']:,}",
+            str(len(size["trxps"])),
+            f"{spent:,.0f} ({spent / times[0]:.1f}x)",
+            f"{memory:,.0f} ({memory / memories[0]:.1f}x)",
+        ]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times every path that users call, at the usual size and at ten times it.
 
-python benchmarks/paths.py [agents] [environments] [commands] [start-up] [memory]
+python benchmarks/paths.py [--table NAME] [--scenario NAME]
 """
 
 import argparse
@@ -9,7 +9,7 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ Row = list[object]
 
 
 def scaled(name: str, factor: int) -> dict[str, Any]:
-    """More users. On the ground their bursts and episodes grow too, so the load stays the same."""
+    """More users. On the ground their bursts grow too, so they arrive at the same rate."""
     scenario = load_scenario(name)
     if scenario.model == "leo":
         return {"terminals.count": scenario.terminals.count * factor}
@@ -70,9 +70,9 @@ def agent_times(name: str, agent: str, factor: int) -> list[str]:
         return [training, f"{milliseconds(functools.partial(play, simulation, player)):,.1f}"]
 
 
-def agents() -> Iterator[Row]:
+def agents(names: Iterable[str]) -> Iterator[Row]:
     """Every agent on each model's main preset; on the others, `random` and their usual learner."""
-    for name in presets():
+    for name in names:
         learner = {"leo": "erach-scale" if "scale" in name else "erach-frame"}
         usual = ["random", learner.get(load_scenario(name).model, "dqn")]
         everyone = (x for x in AGENTS if name == "leo" or not x.startswith("erach"))
@@ -188,20 +188,28 @@ def memory() -> Iterator[Row]:
         yield [f"`{agent}` on `{name}`", *seen]
 
 
-TABLES: dict[str, tuple[list[str], Callable[[], Iterator[Row]]]] = {
-    "memory": (["MB after episode", "1,000", "5,000", "10,000"], memory),
-    "agents": (["Scenario", "Agent", "Train, ms", "10x", "Evaluate, ms", "10x"], agents),
-    "environments": (
-        ["ms an episode", "Episode loop", "Gymnasium", "Vector of 8, each", "PettingZoo"],
-        environments,
-    ),
-    "commands": (["Command", "Seconds", "10x"], commands),
-    "start-up": (["Command", "Seconds"], start_up),
-}
+def main() -> None:
+    tables: dict[str, tuple[list[str], Callable[[], Iterator[Row]]]] = {
+        "memory": (["MB after episode", "1,000", "5,000", "10,000"], memory),
+        "agents": (
+            ["Scenario", "Agent", "Train, ms", "10x", "Evaluate, ms", "10x"],
+            lambda: agents(options.scenario or presets()),
+        ),
+        "environments": (
+            ["ms an episode", "Episode loop", "Gymnasium", "Vector of 8, each", "PettingZoo"],
+            environments,
+        ),
+        "commands": (["Command", "Seconds", "10x"], commands),
+        "start-up": (["Command", "Seconds"], start_up),
+    }
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--table", action="append", choices=tables, help="default: all")
+    parser.add_argument("--scenario", action="append", choices=presets(), help="of the agents")
+    options = parser.parse_args()
+    for key in options.table or tables:
+        headings, rows = tables[key]
+        print_table(headings, rows())
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tables", nargs="*", choices=[[], *TABLES], help="default: all")
-    for key in parser.parse_args().tables or TABLES:
-        headings, rows = TABLES[key]
-        print_table(headings, rows())
+    main()

@@ -86,26 +86,32 @@ AkdenizPropagationLossModel::SetFrequency(double hertz)
     m_nlos = hertz == 28e9 ? Fit{72, 2.92, 8.7} : Fit{82.7, 2.69, 7.7};
 }
 
-AkdenizPropagationLossModel::End
+AkdenizPropagationLossModel::End&
 AkdenizPropagationLossModel::Locate(const Ptr<MobilityModel>& node) const
 {
-    const Vector now = node->GetPosition();
     auto [entry, isNew] = m_ends.try_emplace(node);
     End& end = entry->second;
-    end.position = {static_cast<float>(now.x),
-                    static_cast<float>(now.y),
-                    static_cast<float>(now.z)};
     if (isNew)
     {
         // A draw has 32 random bits; the count keeps two nodes from ever sharing a key.
         end.key = m_ends.size() << 32 | static_cast<uint64_t>(m_keys->GetValue(0, 0x1p32));
+        end.anchor.x = INFINITY; // so that it is drawn at once
     }
-    if (isNew || SquaredDistance(end.position, end.anchor) >= m_redrawDistance * m_redrawDistance)
+    Move(end, node->GetPosition());
+    return end;
+}
+
+void
+AkdenizPropagationLossModel::Move(End& end, const Vector& now) const
+{
+    end.position = {static_cast<float>(now.x),
+                    static_cast<float>(now.y),
+                    static_cast<float>(now.z)};
+    if (SquaredDistance(end.position, end.anchor) >= m_redrawDistance * m_redrawDistance)
     {
         end.anchor = end.position;
         end.key = Mix(end.key);
     }
-    return end;
 }
 
 AkdenizPropagationLossModel::LinkState

@@ -48,7 +48,9 @@ class AkdenizPropagationLossModel : public PropagationLossModel
     AkdenizPropagationLossModel();
 
     /// Locating each node once saves the look-ups when one is measured against many.
-    End Locate(const Ptr<MobilityModel>& node) const;
+    End& Locate(const Ptr<MobilityModel>& node) const;
+    /// Brings a located end up to date. It stays at its address until streams are assigned again.
+    void Move(End& end, const Vector& now) const;
     LinkState GetState(const End& a, const End& b) const;
     float GetLossDb(const End& a, const End& b) const;
 

@@ -71,6 +71,7 @@ Coverage::AssignStreams(int64_t stream)
                                                                     "RedrawDistance",
                                                                     DoubleValue(m_redrawDistanceM));
         const int64_t used = m_loss->AssignStreams(stream);
+        m_userEnds.clear();
         m_siteEnds.clear();
         for (const Site& site : m_sites)
         {
@@ -98,12 +99,16 @@ Coverage::Measure(const Ptr<MobilityModel>& user, Request& request)
     m_visible.clear();
     if (m_akdeniz)
     {
-        const End end = m_akdeniz->Locate(user);
+        const End end = LocateUser(user, request.user);
         request.x = end.position.x;
         request.y = end.position.y;
         for (uint32_t trxp : SitesInReach(end.anchor))
         {
-            Consider(trxp, m_akdeniz->GetLossDb(end, m_siteEnds[trxp]));
+            const float lossDb = m_akdeniz->GetLossDb(end, m_siteEnds[trxp]);
+            if (lossDb < AkdenizPropagationLossModel::OUTAGE_LOSS_DB)
+            {
+                Consider(trxp, lossDb);
+            }
         }
     }
     else
@@ -129,6 +134,22 @@ Coverage::Measure(const Ptr<MobilityModel>& user, Request& request)
     }
     std::ranges::sort(m_visible, std::greater{}, &Candidate::rsrpDbm);
     std::copy_n(m_visible.begin(), request.visible, request.candidates.begin());
+}
+
+const Coverage::End&
+Coverage::LocateUser(const Ptr<MobilityModel>& user, uint32_t index)
+{
+    if (index >= m_userEnds.size())
+    {
+        m_userEnds.resize(index + 1);
+    }
+    End*& end = m_userEnds[index];
+    if (end)
+    {
+        m_akdeniz->Move(*end, user->GetPosition());
+        return *end;
+    }
+    return *(end = &m_akdeniz->Locate(user));
 }
 
 void

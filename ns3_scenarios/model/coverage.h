@@ -76,9 +76,16 @@ class Coverage : public Object
     /// Fills in the request's position, `visible`, and its GetSlots() candidates.
     void Measure(const Ptr<MobilityModel>& user, Request& request);
 
+    /// What Measure will read of this user, if anything yet, for a caller to prefetch.
+    const void* GetUserEnd(uint32_t user) const
+    {
+        return user < m_userEnds.size() ? m_userEnds[user] : nullptr;
+    }
+
   private:
     using End = AkdenizPropagationLossModel::End;
 
+    const End& LocateUser(const Ptr<MobilityModel>& user, uint32_t index);
     void Consider(uint32_t trxp, float lossDb);
     const std::vector<uint32_t>& SitesInReach(const AkdenizPropagationLossModel::Point& point);
 
@@ -96,6 +103,7 @@ class Coverage : public Object
     Ptr<PropagationLossModel> m_loss;
     Ptr<AkdenizPropagationLossModel> m_akdeniz;
     std::vector<End> m_siteEnds;
+    std::vector<End*> m_userEnds; ///< into the model's own table, to spare its look-up
     std::unordered_map<uint64_t, std::vector<uint32_t>> m_inReachOfCell;
     std::vector<Candidate> m_visible;
 };

@@ -14,6 +14,24 @@ namespace ns3
 
 NS_OBJECT_ENSURE_REGISTERED(RachUsers);
 
+namespace
+{
+
+constexpr size_t MANY_USERS = 4096;
+
+void
+PrefetchBytes(const void* start, size_t bytes)
+{
+    constexpr uintptr_t LINE = 64;
+    const auto first = reinterpret_cast<uintptr_t>(start);
+    for (uintptr_t line = first & ~(LINE - 1); line < first + bytes; line += LINE)
+    {
+        __builtin_prefetch(reinterpret_cast<const void*>(line));
+    }
+}
+
+} // namespace
+
 TypeId
 RachUsers::GetTypeId()
 {
@@ -95,8 +113,9 @@ RachUsers::RunOccasion()
             m_status[trxp].barringFactor = m_trxps[trxp]->GetBarringFactor();
         }
     }
-    for (uint32_t index : m_activated)
+    for (const uint32_t& index : m_activated)
     {
+        Prefetch({&index, m_activated.data() + m_activated.size()}, true);
         Begin(index);
     }
     m_activated.clear();
@@ -105,8 +124,9 @@ RachUsers::RunOccasion()
         Reset();
         return;
     }
-    for (uint32_t index : m_due)
+    for (const uint32_t& index : m_due)
     {
+        Prefetch({&index, m_due.data() + m_due.size()}, false);
         User& user = m_users[index];
         if (user.next == Next::TEST_BARRING)
         {
@@ -126,6 +146,26 @@ RachUsers::RunOccasion()
         }
     }
     m_sentTo.clear();
+}
+
+/// Tens of thousands of users outgrow the cache, so each is fetched a few turns before its own.
+void
+RachUsers::Prefetch(std::span<const uint32_t> coming, bool toMeasure) const
+{
+    constexpr size_t AHEAD = 8;
+    if (m_users.size() < MANY_USERS || coming.size() <= AHEAD)
+    {
+        return;
+    }
+    const size_t slots = m_coverage->GetSlots();
+    PrefetchBytes(&m_users[coming[AHEAD]], sizeof(User));
+    PrefetchBytes(&m_candidates[coming[AHEAD] * slots], slots * sizeof(Candidate));
+    if (toMeasure)
+    {
+        PrefetchBytes(&m_mobility[coming[AHEAD]], 1);
+        PrefetchBytes(PeekPointer(m_mobility[coming[AHEAD / 2]]), 2 * sizeof(MobilityModel));
+        PrefetchBytes(m_coverage->GetUserEnd(coming[AHEAD / 2]), 1);
+    }
 }
 
 void
@@ -177,8 +217,9 @@ bool
 RachUsers::Select()
 {
     m_selecting.clear();
-    for (uint32_t index : m_due)
+    for (const uint32_t& index : m_due)
     {
+        Prefetch({&index, m_due.data() + m_due.size()}, false);
         if (User& user = m_users[index]; user.next == Next::SELECT)
         {
             m_selecting.push_back(&user.request);
@@ -319,8 +360,9 @@ RachUsers::Finish(std::span<const uint32_t> users)
 {
     const Time now = Simulator::Now();
     const Time release = NextOccasion(now + m_parameters->connected);
-    for (uint32_t index : users)
+    for (const uint32_t& index : users)
     {
+        Prefetch({&index, users.data() + users.size()}, false);
         User& user = m_users[index];
         const bool completed = std::exchange(user.next, Next::NOTHING) == Next::COMPLETE;
         user.request.eligible = false;

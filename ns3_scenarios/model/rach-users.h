@@ -77,6 +77,7 @@ class RachUsers : public Object
 
     void RequestOccasion();
     void RunOccasion();
+    void Prefetch(std::span<const uint32_t> coming, bool toMeasure) const;
     void Begin(uint32_t index);
     bool Select();
     void TestBarring(User& user);

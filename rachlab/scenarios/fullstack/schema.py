@@ -36,7 +36,7 @@ class Lte(Settings):
 class FullStackScenario(TrxpScenario):
     headline: ClassVar[tuple[Metric, ...]] = (
         *TrxpScenario.headline,
-        Metric("throughput_mbps", "Throughput, Mb/s", 3),
+        Metric("throughput_mbps", "Throughput, Mbit/s", 3),
     )
 
     model: Literal["fullstack"]  # type: ignore[assignment]
