@@ -42,8 +42,7 @@ class NetworkSettings(LearnerSettings):
 
 
 def check_finite(weights: list[Array]) -> list[Array]:
-    """Any layer that overflows spoils the gradient of the last, so that one is enough to check."""
-    if not np.isfinite(weights[-1]).all():
+    if not all(np.isfinite(layer).all() for layer in weights):
         raise InputError("agent.learning_rate: training has diverged; lower it")
     return weights
 
