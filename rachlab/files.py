@@ -23,6 +23,11 @@ def atomic(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def has_visible_files(folder: Path) -> bool:
+    """Hidden files, such as the drafts of `atomic`, do not make a folder taken."""
+    return any(not path.name.startswith(".") for path in folder.iterdir())
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8")

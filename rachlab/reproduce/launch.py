@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from rachlab.files import write_json
+from rachlab.files import has_visible_files, write_json
 from rachlab.reproduce.exhibit import Exhibit
 from rachlab.runs.claim import lock
 from rachlab.runs.folder import FORMAT_VERSION, Run, is_finished, read_versioned
@@ -50,7 +50,7 @@ def launch(
 
 def _manifest(folder: Path, quick: bool) -> Table:
     if not (folder / MANIFEST).exists():
-        if any(not path.name.startswith(".") for path in folder.iterdir()):
+        if has_visible_files(folder):
             raise InputError(
                 f"{folder} is not empty and holds no reproduction; choose another --out"
             )

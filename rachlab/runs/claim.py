@@ -11,7 +11,7 @@ from pathlib import Path
 
 import tomli_w
 
-from rachlab.files import write_json, write_text
+from rachlab.files import has_visible_files, write_json, write_text
 from rachlab.runs import folder as layout
 from rachlab.runs.plan import Plan
 from rachlab.runs.versions import versions
@@ -61,7 +61,7 @@ def claim(folder: Path, plan: Plan) -> Iterator[None]:
             _check_same_plan(folder, identity)
             for draft in folder.glob(".[0-9]*-*"):  # left by a process that was killed
                 shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
-        elif any(not path.name.startswith(".") for path in folder.iterdir()):
+        elif has_visible_files(folder):
             raise InputError(f"{folder} is not empty; choose another --out")
         else:
             labels = {"scenario_name": plan.scenario_name, "oracle": plan.agent.oracle}

@@ -4,7 +4,7 @@ import json
 from itertools import count
 from pathlib import Path
 
-from rachlab.files import write_json
+from rachlab.files import has_visible_files, write_json
 from rachlab.runs.claim import lock
 from rachlab.runs.folder import FORMAT_VERSION, is_finished
 from rachlab.sweep import store
@@ -31,7 +31,7 @@ def launch(
     with lock(folder):
         if (folder / MANIFEST).exists():
             _set_aside_if_lost(folder, entries)
-        elif any(not path.name.startswith(".") for path in folder.iterdir()):
+        elif has_visible_files(folder):
             raise InputError(f"{folder} is not empty, and holds no sweep; choose another --out")
         write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "runs": entries})
         return store.complete(dict(zip(folders, plans, strict=True)), workers, scheduler, watch)
