@@ -37,6 +37,7 @@ endfunction()
 
 add_program(trxp-selection SOURCES programs/trxp-selection.cc LIBRARIES rach-bridge)
 add_program(nr-occasions SOURCES programs/nr-occasions.cc LIBRARIES rach)
+add_program(ns2-waypoints SOURCES programs/ns2-waypoints.cc LIBRARIES ns3::core ns3::network ns3::mobility)
 add_program(empty-events SOURCES programs/empty-events.cc LIBRARIES ns3::core)
 
 # Only this program loads the LTE library, which refers to GTK symbols that it never calls.

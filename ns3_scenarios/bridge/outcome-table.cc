@@ -21,8 +21,8 @@ struct Facts
 {
     double timeMs, elapsedMs, delayMs;
     int32_t user, trxp, preambles, collisions;
-    float barringFactor, load;
-    int8_t fate;
+    float barringFactor, load, energyMj;
+    int8_t fate, userClass;
 };
 
 struct AllFacts
@@ -33,7 +33,7 @@ struct AllFacts
 
 /// The NumPy type and the offset of each fact, as JSON.
 std::string
-DescribeFacts(bool withLoad, bool withAttempt)
+DescribeFacts(const Environment& environment)
 {
     const AllFacts all{};
     const auto& [facts, attempt] = all;
@@ -53,11 +53,19 @@ DescribeFacts(bool withLoad, bool withAttempt)
     add("collisions", facts.collisions);
     add("fate", facts.fate);
     add("barring_factor", facts.barringFactor);
-    if (withLoad)
+    if (environment.CountsEnergy())
+    {
+        add("energy_mj", facts.energyMj);
+    }
+    if (environment.classes.size() > 1)
+    {
+        add("user_class", facts.userClass);
+    }
+    if (!environment.network.parameters->loadWindow.IsZero())
     {
         add("load", facts.load);
     }
-    if (withAttempt)
+    if (environment.users->CountsFromWaking())
     {
         add("beam", attempt.beam);
         add("place", attempt.place);
@@ -72,12 +80,13 @@ DescribeFacts(bool withLoad, bool withAttempt)
 }
 } // namespace
 
-OutcomeTable::OutcomeTable(ns3bridge::Agent& agent, const RachParameters& parameters, size_t users)
-    : m_reward(CreateObject<Reward>()),
-      m_decidesAgain(parameters.DecidesAgain()),
-      m_slot(parameters.slot),
-      m_open(users),
-      m_attempts(parameters.delayFrom == RachParameters::DelayFrom::WAKING ? users : 0),
+OutcomeTable::OutcomeTable(ns3bridge::Agent& agent, const Environment& environment)
+    : m_environment(environment),
+      m_decidesAgain(environment.network.parameters->DecidesAgain()),
+      m_slot(environment.network.parameters->slot),
+      m_tolls(environment.network.trxps.size()),
+      m_open(environment.users->GetN()),
+      m_attempts(environment.users->CountsFromWaking() ? m_open.size() : 0),
       m_table(agent.AddTable("outcomes"))
 {
     m_id = m_table.AddColumn<int64_t>("decision_id");
@@ -85,7 +94,7 @@ OutcomeTable::OutcomeTable(ns3bridge::Agent& agent, const RachParameters& parame
     m_facts =
         m_table.AddArrayColumn<uint8_t>("facts",
                                         m_attempts.empty() ? sizeof(Facts) : sizeof(AllFacts));
-    agent.SetMetadata("facts", DescribeFacts(!parameters.loadWindow.IsZero(), !m_attempts.empty()));
+    agent.SetMetadata("facts", DescribeFacts(environment));
     if (m_decidesAgain)
     {
         m_continues = m_table.AddColumn<bool>("continues");
@@ -107,20 +116,41 @@ OutcomeTable::StartEpisode()
 }
 
 void
-OutcomeTable::Open(int64_t id, const Request& request, const TrxpStatus& chosen, const Time& now)
+OutcomeTable::Open(int64_t firstId,
+                   std::span<Request* const> requests,
+                   std::span<const TrxpStatus> trxps)
 {
-    if (request.account)
+    const Time now = Simulator::Now();
+    const auto tollOf = [this](const Request* request) {
+        return m_environment.classes[request->userClass].reward->toll;
+    };
+    for (const Request* request : requests)
     {
-        CloseAttempt(request);
-        m_attempts[request.user].emplace_back().beam = request.candidates[request.option].beam;
+        m_tolls[request->Trxp()] += tollOf(request);
     }
-    m_open[request.user].push_back({id,
-                                    now,
-                                    request.Trxp(),
-                                    request.preambles,
-                                    request.collisions,
-                                    chosen.barringFactor,
-                                    chosen.load});
+    for (int64_t id = firstId; const Request* request : requests)
+    {
+        if (request->account)
+        {
+            CloseAttempt(*request);
+            m_attempts[request->user].emplace_back().beam =
+                request->candidates[request->option].beam;
+        }
+        const int32_t trxp = request->Trxp();
+        m_open[request->user].push_back({id++,
+                                         now,
+                                         trxp,
+                                         request->preambles,
+                                         request->collisions,
+                                         trxps[trxp].barringFactor,
+                                         trxps[trxp].load,
+                                         request->radioMj,
+                                         tollOf(request) > 0 ? 0 : m_tolls[trxp]});
+    }
+    for (const Request* request : requests)
+    {
+        m_tolls[request->Trxp()] = 0;
+    }
 }
 
 /// Fills in the facts of the user's latest decision, whose attempt has ended.
@@ -154,8 +184,11 @@ OutcomeTable::Settle(const Request& request, Fate fate, const Time& now)
         CloseAttempt(request);
     }
     auto& decisions = m_open[request.user];
-    const Decision end{0, now, NO_TRXP, request.preambles, request.collisions, 0, 0};
+    const Decision
+        end{0, now, NO_TRXP, request.preambles, request.collisions, 0, 0, request.radioMj, 0};
     const Time delay = end.time - request.start;
+    const Reward& reward = *m_environment.classes[request.userClass].reward;
+    const RachParameters& own = *m_environment.users->GetClasses()[request.userClass].parameters;
     for (size_t index = 0; index < decisions.size(); ++index)
     {
         const bool last = index + 1 == decisions.size();
@@ -166,8 +199,8 @@ OutcomeTable::Settle(const Request& request, Fate fate, const Time& now)
         const AttemptFacts* attempt = request.account ? &m_attempts[request.user][index] : nullptr;
         const size_t row = m_table.AddRow();
         m_id[row] = decision.id;
-        m_earned[row] = last ? m_reward->OfEnded(elapsed, preambles, fate, delay)
-                             : m_reward->OfRetried(elapsed, preambles);
+        float earned = last ? reward.OfEnded(elapsed, preambles, fate, delay)
+                            : reward.OfRetried(elapsed, preambles);
         const Facts facts{
             .timeMs = InMilliseconds(decision.time - m_origin),
             .elapsedMs = InMilliseconds(elapsed),
@@ -178,15 +211,17 @@ OutcomeTable::Settle(const Request& request, Fate fate, const Time& now)
             .collisions = next.collisions - decision.collisions,
             .barringFactor = decision.barringFactor,
             .load = decision.load,
+            .energyMj = own.GetEnergyMj(next.radioMj - decision.radioMj, InMilliseconds(elapsed)),
             .fate = last ? static_cast<int8_t>(fate) : DECIDES_AGAIN,
+            .userClass = static_cast<int8_t>(request.userClass),
         };
         std::memcpy(m_facts[row].data(), &facts, sizeof facts);
         if (attempt)
         {
-            m_earned[row] +=
-                m_reward->OfAttempt(attempt->answered, attempt->detected, attempt->queueMs > 0);
+            earned += reward.OfAttempt(attempt->answered, attempt->detected, attempt->queueMs > 0);
             std::memcpy(&m_facts[row][offsetof(AllFacts, attempt)], attempt, sizeof *attempt);
         }
+        m_earned[row] = earned - reward.costPerMj * facts.energyMj - decision.toll;
         if (m_decidesAgain)
         {
             m_continues[row] = !last;

@@ -1,9 +1,7 @@
 #ifndef RACHLAB_OUTCOME_TABLE_H
 #define RACHLAB_OUTCOME_TABLE_H
 
-#include "reward.h"
-#include <ns3/rach-parameters.h>
-#include <ns3/trxp-selector.h>
+#include "environment.h"
 
 #include <ns3bridge/agent.h>
 
@@ -23,19 +21,16 @@ struct AttemptFacts
 class OutcomeTable
 {
   public:
-    OutcomeTable(ns3bridge::Agent& agent, const RachParameters& parameters, size_t users);
+    OutcomeTable(ns3bridge::Agent& agent, const Environment& environment);
 
     /// Times are counted from now.
     void StartEpisode();
-    /// Notes the choice that has just been made for this request.
-    void Open(int64_t id, const Request& request, const TrxpStatus& chosen, const Time& now);
+    /// Notes the choices that have just been made, whose decisions are numbered from `firstId`.
+    void Open(int64_t firstId,
+              std::span<Request* const> requests,
+              std::span<const TrxpStatus> trxps);
     /// Writes the rows of a request that has ended now.
     void Settle(const Request& request, Fate fate, const Time& now);
-
-    const Time& GetDelayBudget() const
-    {
-        return m_reward->delayBudget;
-    }
 
   private:
     /// Where a request stood when it was decided on.
@@ -45,16 +40,17 @@ class OutcomeTable
         Time time;
         int32_t trxp;
         uint16_t preambles, collisions;
-        float barringFactor, load;
+        float barringFactor, load, radioMj, toll;
     };
 
     void CloseAttempt(const Request& request);
 
-    Ptr<Reward> m_reward;
+    const Environment& m_environment;
     bool m_decidesAgain;
     Time m_slot;
     Time m_origin;
-    std::vector<std::vector<Decision>> m_open;         ///< of each user
+    std::vector<float> m_tolls;                ///< of each TRxP, while choices are being noted
+    std::vector<std::vector<Decision>> m_open; ///< of each user
     std::vector<std::vector<AttemptFacts>> m_attempts; ///< beside them, where delays have accounts
 
     ns3bridge::Table& m_table;

@@ -85,7 +85,7 @@ PythonController::Decide()
     }
     if (!m_agent.Exchange())
     {
-        m_environment.traffic->Stop();
+        m_environment.StopTraffic();
         m_environment.users->Reset();
         return;
     }

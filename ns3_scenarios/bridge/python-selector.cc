@@ -15,7 +15,7 @@ PythonSelector::PythonSelector(ns3bridge::Agent& agent,
       m_observer(environment, features),
       m_windows(std::max<size_t>(environment.network.parameters->backoffChoices.size(), 1)),
       m_requests(agent.AddTable("requests")),
-      m_outcomes(agent, *environment.network.parameters, environment.users->GetN())
+      m_outcomes(agent, environment)
 {
     const uint32_t actions = environment.network.coverage->GetOptions() * m_windows;
     m_decisionId = m_requests.AddColumn<int64_t>("decision_id");
@@ -41,8 +41,7 @@ PythonSelector::StartEpisode()
 bool
 PythonSelector::Select(std::span<Request* const> requests, std::span<const TrxpStatus> trxps)
 {
-    const Time now = Simulator::Now();
-    const double nowMs = InMilliseconds(now - m_origin);
+    const double nowMs = InMilliseconds(Simulator::Now() - m_origin);
     m_requests.AddRows(requests.size());
     for (size_t row = 0; row < requests.size(); ++row)
     {
@@ -65,15 +64,16 @@ PythonSelector::Select(std::span<Request* const> requests, std::span<const TrxpS
     }
     if (!m_agent.Exchange())
     {
-        m_environment.traffic->Stop();
+        m_environment.StopTraffic();
         return false;
     }
     for (size_t row = 0; row < requests.size(); ++row)
     {
         requests[row]->option = m_action[row] / m_windows;
         requests[row]->backoff = m_action[row] % m_windows;
-        m_outcomes.Open(m_nextId++, *requests[row], trxps[requests[row]->Trxp()], now);
     }
+    m_outcomes.Open(m_nextId, requests, trxps);
+    m_nextId += requests.size();
     m_observer.NoteChoices(requests);
     return true;
 }
@@ -88,7 +88,7 @@ PythonSelector::Settle(const Request& request, Fate fate)
     const Time now = Simulator::Now();
     m_outcomes.Settle(request, fate, now);
     const Time delay = now - request.start;
-    const Time& budget = m_outcomes.GetDelayBudget();
+    const Time& budget = m_environment.classes[request.userClass].reward->delayBudget;
     m_observer.Remember(request, fate == Fate::COMPLETED ? delay : Max(delay, budget));
 }
 

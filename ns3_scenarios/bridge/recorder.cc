@@ -19,11 +19,13 @@ BeamOf(const Request& request)
 }
 } // namespace
 
-Recorder::Recorder(ns3bridge::Agent& agent, const RachParameters& parameters)
-    : m_slot(parameters.slot),
+Recorder::Recorder(ns3bridge::Agent& agent, const Environment& environment)
+    : m_classes(environment.users->GetClasses()),
+      m_slot(environment.network.parameters->slot),
       m_ends(agent, "records"),
       m_events(agent, "events")
 {
+    const RachParameters& parameters = *environment.network.parameters;
     m_ends.Column("user", &End::user)
         .Column("trxp", &End::trxp)
         .Column("fate", &End::fate)
@@ -37,6 +39,14 @@ Recorder::Recorder(ns3bridge::Agent& agent, const RachParameters& parameters)
         .Column("y_m", &End::y)
         .Column("rsrp_dbm", &End::rsrpDbm)
         .Column("candidates", &End::candidates);
+    if (environment.CountsEnergy())
+    {
+        m_ends.Column("energy_mj", &End::energyMj);
+    }
+    if (m_classes.size() > 1)
+    {
+        m_ends.Column("user_class", &End::userClass);
+    }
     if (!parameters.loadWindow.IsZero())
     {
         m_ends.Column("load", &End::load);
@@ -79,6 +89,7 @@ void
 Recorder::RecordEnd(const Request& request, Fate fate)
 {
     const Time now = Simulator::Now();
+    const RachParameters& own = *m_classes[request.userClass].parameters;
     m_ends.rows.push_back({
         .startMs = InMilliseconds(request.start - m_origin),
         .endMs = InMilliseconds(now - m_origin),
@@ -90,10 +101,12 @@ Recorder::RecordEnd(const Request& request, Fate fate)
         .y = request.y,
         .rsrpDbm = request.option < 0 ? NAN : request.candidates[request.option].rsrpDbm,
         .load = request.option < 0 ? NAN : request.load,
+        .energyMj = own.GetEnergyMj(request.radioMj, InMilliseconds(now - request.start)),
         .preambles = static_cast<int16_t>(request.preambles),
         .collisions = static_cast<int16_t>(request.collisions),
         .candidates = static_cast<int16_t>(request.visible),
         .fate = static_cast<int8_t>(fate),
+        .userClass = static_cast<int8_t>(request.userClass),
     });
     if (request.account)
     {

@@ -1,8 +1,8 @@
 #ifndef RACHLAB_RECORDER_H
 #define RACHLAB_RECORDER_H
 
+#include "environment.h"
 #include "held-table.h"
-#include <ns3/rach-users.h>
 
 namespace ns3
 {
@@ -11,7 +11,7 @@ namespace ns3
 class Recorder
 {
   public:
-    Recorder(ns3bridge::Agent& agent, const RachParameters& parameters);
+    Recorder(ns3bridge::Agent& agent, const Environment& environment);
 
     /// Times are counted from now.
     void StartEpisode();
@@ -25,9 +25,9 @@ class Recorder
     {
         double startMs, endMs, delayMs;
         int32_t user, trxp;
-        float collisionShare, x, y, rsrpDbm, load;
+        float collisionShare, x, y, rsrpDbm, load, energyMj;
         int16_t preambles, collisions, candidates;
-        int8_t fate;
+        int8_t fate, userClass;
     };
 
     /// Beside each End, where delays have accounts.
@@ -49,6 +49,7 @@ class Recorder
 
     Time WhenWas(AccessEvent event, const DelayAccount& account) const;
 
+    std::span<const UserClass> m_classes;
     Time m_origin;
     Time m_slot;
     HeldTable<End> m_ends;

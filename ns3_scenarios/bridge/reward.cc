@@ -19,7 +19,14 @@ Reward::GetTypeId()
                        Model::INVERSE_DELAY,
                        "inverse-delay",
                        Model::COST,
-                       "cost")
+                       "cost",
+                       Model::DEADLINE,
+                       "deadline")
+            .Add("Toll",
+                 &Reward::toll,
+                 0,
+                 "What others lose by choosing its TRxP at the same moment")
+            .Add("CostPerMj", &Reward::costPerMj, 0, "What it loses for the energy that it drew")
             .Add("FailedPreamble",
                  &Reward::m_failedPreamble,
                  MilliSeconds(10),
@@ -48,6 +55,10 @@ float
 Reward::OfEnded(const Time& elapsed, uint32_t preambles, Fate fate, const Time& delay) const
 {
     const bool completed = fate == Fate::COMPLETED;
+    if (m_model == Model::DEADLINE)
+    {
+        return completed && delay <= delayBudget;
+    }
     if (m_model == Model::INVERSE_DELAY)
     {
         // Bekele and Choi, Eq. 20, in 1/ms.

@@ -15,7 +15,8 @@ class Reward : public Object
     enum class Model
     {
         INVERSE_DELAY,
-        COST
+        COST,
+        DEADLINE
     };
 
     static TypeId GetTypeId();
@@ -28,6 +29,8 @@ class Reward : public Object
     float OfAttempt(bool answered, int32_t detected, bool queued) const;
 
     Time delayBudget;
+    double toll;
+    double costPerMj;
 
   private:
     Model m_model;

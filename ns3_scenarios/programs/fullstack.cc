@@ -19,7 +19,7 @@ main(int argc, char** argv)
 
     ns3bridge::Agent agent;
     const auto selector = CreateObject<PythonSelector>(agent, environment, features);
-    Recorder recorder(agent, *environment.network.parameters);
+    Recorder recorder(agent, environment);
     HeldTable<LteUsers::Download> downloads(agent, "downloads");
     downloads.Column("download_ms", &LteUsers::Download::durationMs)
         .Column("downloaded_bytes", &LteUsers::Download::bytes);
@@ -44,7 +44,7 @@ main(int argc, char** argv)
     selector->StartEpisode();
     recorder.StartEpisode();
     environment.StartEpisode(agent.Seed());
-    users->Play(environment.traffic->GetDuration());
+    users->Play(environment.classes[0].traffic->GetDuration());
     recorder.HandOver();
     downloads.rows = std::move(users->downloads);
     downloads.HandOver();

@@ -28,7 +28,7 @@ main(int argc, char** argv)
 
     ns3bridge::Agent agent;
     const auto selector = CreateObject<PythonSelector>(agent, environment, features);
-    Recorder recorder(agent, *environment.network.parameters);
+    Recorder recorder(agent, environment);
     if (askUsers)
     {
         users->SetSelector(selector);

@@ -32,7 +32,7 @@ PlacementHelper::GetTypeId()
             .AddNumbers("HotspotCentreM", &P::SetHotspotCentre, "0,0", "x,y")
             .Add("HotspotSigmaM", &P::m_hotspotSigmaM, 30, "The hotspot's standard deviation")
             .AddNumbers("SpeedMps", &P::SetSpeeds, "1,15", "slowest,fastest")
-            .Add("HeightM", &P::m_userHeightM, 1.5, "A user's antenna above the ground")
+            .Add("HeightM", &P::userHeightM, 1.5, "A user's antenna above the ground")
             .Add("Streets", &P::m_streetsPath, "", "A radio map, to whose streets users keep")
             .Id();
     return id;
@@ -116,9 +116,9 @@ PlacementHelper::DrawAnywhere(bool inHotspot)
     {
         return {DrawNear(m_hotspotCentre.at(0), widthM),
                 DrawNear(m_hotspotCentre.at(1), heightM),
-                m_userHeightM};
+                userHeightM};
     }
-    return {m_place->GetValue(0, widthM), m_place->GetValue(0, heightM), m_userHeightM};
+    return {m_place->GetValue(0, widthM), m_place->GetValue(0, heightM), userHeightM};
 }
 
 /// A normal law cut to 0 to `length`. Whatever its width, a draw is kept one time in three or more.

@@ -29,6 +29,7 @@ class PlacementHelper : public Object
 
     double widthM;
     double heightM;
+    double userHeightM;
 
   private:
     void SetHotspotCentre(std::string metres);
@@ -42,7 +43,6 @@ class PlacementHelper : public Object
     std::vector<double> m_hotspotCentre;
     double m_hotspotSigmaM;
     std::vector<double> m_speeds;
-    double m_userHeightM;
     std::string m_streetsPath;
 
     Ptr<RadioMap> m_streets;

@@ -26,6 +26,30 @@ AccessUsers::Configure(AccessNetwork network)
 {
     m_network = std::move(network);
     m_candidates.resize((GetN() + size_t{1}) * m_network.coverage->GetOptions());
+    m_classes = {{m_network.parameters}};
+}
+
+uint8_t
+AccessUsers::AddClass(const std::map<std::string, std::string>& attributes)
+{
+    NS_ABORT_MSG_IF(m_classes.size() > INT8_MAX, "there may be " << INT8_MAX << " classes at most");
+    const auto parameters = CopyObject(m_network.parameters);
+    for (const auto& [name, value] : attributes)
+    {
+        parameters->SetAttribute(name, StringValue(value));
+    }
+    m_classes.push_back(
+        {parameters, attributes.contains("Backoff"), attributes.contains("BarringFactor")});
+    m_classOf.resize(GetN());
+    return m_classes.size() - 1;
+}
+
+void
+AccessUsers::SetClass(uint32_t user, uint8_t userClass)
+{
+    NS_ABORT_MSG_IF(user >= m_classOf.size() || userClass >= m_classes.size(),
+                    "there is no user " << user << ", or no class " << +userClass);
+    m_classOf[user] = userClass;
 }
 
 void
@@ -63,6 +87,7 @@ AccessUsers::Begin(uint32_t user, bool busy, Request& request)
     Request& begun = busy ? refused : (request = {});
     const size_t options = m_network.coverage->GetOptions();
     begun.user = user;
+    begun.userClass = m_classOf.empty() ? 0 : m_classOf[user];
     begun.start = Simulator::Now();
     if (CountsFromWaking())
     {

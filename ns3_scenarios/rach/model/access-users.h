@@ -5,8 +5,19 @@
 #include "rach-trxp.h"
 #include "trxp-selector.h"
 
+#include <map>
+
 namespace ns3
 {
+
+/// Users whose side of the procedure has settings of its own.
+struct UserClass
+{
+    Ptr<const RachParameters> parameters;
+    // Whether these hold in place of what a TRxP broadcasts.
+    bool ownBackoff = false;
+    bool ownBarring = false;
+};
 
 /// What users and TRxPs have in common, whatever procedure the users follow.
 struct AccessNetwork
@@ -27,6 +38,19 @@ class AccessUsers : public Object
 
     virtual void Configure(AccessNetwork network);
     void SetSelector(Ptr<TrxpSelector> selector);
+    /**
+     * Adds a class, whose users follow the network's RachParameters but for these attributes.
+     * @return its number. Every user starts in class 0, which changes none.
+     */
+    uint8_t AddClass(const std::map<std::string, std::string>& attributes);
+    /// It holds from the user's next request.
+    void SetClass(uint32_t user, uint8_t userClass);
+
+    std::span<const UserClass> GetClasses() const
+    {
+        return m_classes;
+    }
+
     /// Of the links, the procedure and the selector, in that order.
     int64_t AssignStreams(int64_t stream);
     /// Drops every request and link. PRACH slots then count from now.
@@ -79,13 +103,15 @@ class AccessUsers : public Object
     }
 
     AccessNetwork m_network;
+    std::vector<UserClass> m_classes;
     std::vector<TrxpStatus> m_status;
     std::vector<Candidate> m_candidates; ///< the options of each user, then a spare set
     TracedCallback<const Request&, Fate> m_endTrace;
 
   private:
     Ptr<TrxpSelector> m_selector;
-    std::vector<Time> m_wokeAt; ///< of each user; Time::Max() unless it awaits its PRACH slot
+    std::vector<uint8_t> m_classOf; ///< of each user, once there are classes
+    std::vector<Time> m_wokeAt;     ///< of each user; Time::Max() unless it awaits its PRACH slot
     std::vector<DelayAccount> m_accounts;
 };
 

@@ -273,6 +273,7 @@ BeamScheduler::Grant(Queue& queue, int64_t slot)
     const Time timeout = m_nr->StartOf(msg3 + 1) + m_parameters->contentionTimer;
     Take(queue, std::min(debt.preambles, m_usersPerSlot), [&](Attempt& attempt, bool won) {
         attempt.fellBack = attempt.twoStep;
+        attempt.msg3Sends = 1;
         msg4.preambles += attempt.decodable;
         if (won)
         {

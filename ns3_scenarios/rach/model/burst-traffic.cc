@@ -18,11 +18,15 @@ BurstTraffic::GetTypeId()
         AttributeList<BurstTraffic>("ns3::BurstTraffic")
             .AddChoice("Model",
                        &BurstTraffic::m_model,
-                       "How activations spread over a burst",
+                       "How activations spread over a burst, or over the whole period",
                        Model::BETA,
                        "beta",
                        Model::UNIFORM,
-                       "uniform")
+                       "uniform",
+                       Model::POISSON,
+                       "poisson",
+                       Model::PERIODIC,
+                       "periodic")
             .Add("Alpha", &BurstTraffic::m_alpha, 3, "The beta distribution's first shape")
             .Add("Beta", &BurstTraffic::m_beta, 4, "The beta distribution's second shape")
             .Add("Burst", &BurstTraffic::m_burst, MilliSeconds(100), "The length of a burst")
@@ -46,12 +50,28 @@ BurstTraffic::AssignStreams(int64_t stream)
 void
 BurstTraffic::Start(Ptr<AccessUsers> users)
 {
+    Start(users, 0, users->GetN());
+}
+
+void
+BurstTraffic::Start(Ptr<AccessUsers> users, uint32_t first, uint32_t count)
+{
+    NS_ABORT_MSG_IF(uint64_t{first} + count > users->GetN(), "there are not so many users");
     NS_ABORT_MSG_UNLESS(m_period.IsStrictlyPositive(), "the period of bursts must be above 0");
     if (!std::exchange(m_users, users))
     {
         Simulator::ScheduleDestroy(&Object::Dispose, Ptr(this));
     }
+    m_first = first;
+    m_count = count;
     m_end = Simulator::Now() + GetDuration();
+    m_next.resize(m_model == Model::POISSON || m_model == Model::PERIODIC ? count : 0);
+    for (Time& next : m_next)
+    {
+        const bool hasPhase = m_model == Model::PERIODIC;
+        next = Simulator::Now() + TimeStep(1) +
+               (hasPhase ? Scale(m_period, m_uniform->GetValue(0, 1)) : DrawGap());
+    }
     StartBurst();
 }
 
@@ -76,33 +96,56 @@ BurstTraffic::DrawFraction()
     return x / (x + m_gamma->GetValue(m_beta, 1));
 }
 
+Time
+BurstTraffic::DrawGap()
+{
+    return m_model == Model::PERIODIC ? m_period
+                                      : Scale(m_period, -std::log1p(-m_uniform->GetValue(0, 1)));
+}
+
 void
 BurstTraffic::StartBurst()
 {
     const Time now = Simulator::Now();
-    const PrachConfiguration& prach = *m_users->GetNetwork().prach;
-    const bool timed = m_users->CountsFromWaking();
     if (m_delivered == m_wakings.size())
     {
         m_wakings.clear();
         m_delivered = 0;
     }
-    for (uint32_t user = 0, users = m_users->GetN(); user < users; ++user)
+    for (uint32_t index = 0; index < m_count; ++index)
     {
-        const Time activation = now + Max(Scale(m_burst, DrawFraction()), TimeStep(1));
-        if (activation <= m_end && timed)
+        if (m_next.empty())
         {
-            m_deliveries.Set(m_wakings.size(), prach.NextPrachSlot(activation));
-            m_wakings.emplace_back(user, activation);
+            Wake(m_first + index, now + Max(Scale(m_burst, DrawFraction()), TimeStep(1)));
+            continue;
         }
-        else if (activation <= m_end)
+        for (Time& next = m_next[index]; next <= now + m_period; next += DrawGap())
         {
-            m_activations.Set(user, prach.NextPrachSlot(activation));
+            Wake(m_first + index, next);
         }
     }
     if (now + m_period < m_end)
     {
         m_nextBurst = Simulator::Schedule(m_period, &BurstTraffic::StartBurst, this);
+    }
+}
+
+inline void
+BurstTraffic::Wake(uint32_t user, const Time& time)
+{
+    if (time > m_end)
+    {
+        return;
+    }
+    const Time slot = m_users->GetNetwork().prach->NextPrachSlot(time);
+    if (m_users->CountsFromWaking())
+    {
+        m_deliveries.Set(m_wakings.size(), slot);
+        m_wakings.emplace_back(user, time);
+    }
+    else
+    {
+        m_activations.Set(user, slot);
     }
 }
 

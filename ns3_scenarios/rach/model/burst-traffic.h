@@ -11,7 +11,8 @@ namespace ns3
 {
 
 /**
- * The traffic models of 3GPP TR 37.868, Table 6.1.1: each burst activates every user once.
+ * Activates each user once in a period: in the bursts of 3GPP TR 37.868, Table 6.1.1, at a phase of
+ * its own, or on average, as a Poisson process.
  *
  * Nothing can act on an activation before the next occasion, so that is when it is delivered.
  */
@@ -21,7 +22,9 @@ class BurstTraffic : public Object
     enum class Model
     {
         BETA,
-        UNIFORM
+        UNIFORM,
+        POISSON,
+        PERIODIC
     };
 
     static TypeId GetTypeId();
@@ -29,6 +32,8 @@ class BurstTraffic : public Object
     /// Start the first burst now. Nobody is activated after its duration.
     /// It then lasts until Simulator::Destroy.
     void Start(Ptr<AccessUsers> users);
+    /// The same, for only `count` of the users, from the one numbered `first`.
+    void Start(Ptr<AccessUsers> users, uint32_t first, uint32_t count);
     void Stop();
     int64_t AssignStreams(int64_t stream);
 
@@ -40,7 +45,9 @@ class BurstTraffic : public Object
   private:
     /// How far into a burst a user is activated, from 0 to 1.
     double DrawFraction();
+    Time DrawGap();
     void StartBurst();
+    void Wake(uint32_t user, const Time& time);
     void Deliver(std::span<const uint32_t> wakings);
 
     Model m_model;
@@ -51,6 +58,9 @@ class BurstTraffic : public Object
     Time m_duration;
 
     Ptr<AccessUsers> m_users;
+    uint32_t m_first = 0;
+    uint32_t m_count = 0;
+    std::vector<Time> m_next; ///< of each user, if they wake outside bursts
     Time m_end;
     EventId m_nextBurst;
     BatchTimer m_activations{[this](auto users) { m_users->Activate(users); }};

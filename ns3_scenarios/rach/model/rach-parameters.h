@@ -67,6 +67,12 @@ class RachParameters : public Object
         return preamble + processing + slot * rarWindowSlots;
     }
 
+    /// What a user draws in `elapsed`, of which its radio took `radioMj` beyond that of waiting.
+    float GetEnergyMj(float radioMj, double elapsedMs) const
+    {
+        return radioMj + waitMw * elapsedMs / 1000;
+    }
+
     Procedure procedure;
     uint32_t twoStepAttempts;
     uint32_t maxAttempts;
@@ -88,6 +94,10 @@ class RachParameters : public Object
     double minSnrDb;
     Collisions collisions;
     double captureDb;
+
+    double amplifierEfficiency;
+    double listenMw;
+    double waitMw;
 
     double harqError;
     uint32_t harqMax;

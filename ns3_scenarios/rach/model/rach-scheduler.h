@@ -39,7 +39,8 @@ struct Attempt
 
     // As the scheduler ended it.
     Result result = Result::NO_RESPONSE;
-    bool fellBack = false;            ///< two-step access lost its payload, and went on with Msg3
+    bool fellBack = false; ///< two-step access lost its payload, and went on with Msg3
+    uint8_t msg3Sends = 0;
     Time end = Time();                ///< when the user is connected, or knows that it is not
     const Service* service = nullptr; ///< if it schedules by slots, and only while it concludes
 };

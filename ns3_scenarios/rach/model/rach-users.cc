@@ -7,6 +7,7 @@
 #include <ns3/simulator.h>
 
 #include <algorithm>
+#include <numbers>
 
 namespace ns3
 {
@@ -117,6 +118,11 @@ RachUsers::RunPrachSlot()
     m_prachSlotRequested = false;
     m_prachSlot = Simulator::Now();
     ReadBroadcasts();
+    // In one order whatever woke them, so that recorded arrivals replay to the same requests.
+    if (!std::ranges::is_sorted(m_activated))
+    {
+        std::ranges::sort(m_activated);
+    }
     m_inTurnToMeasure.ForEach(m_activated, [this](uint32_t index) { Wake(index); });
     m_activated.clear();
     if (!Choose())
@@ -183,11 +189,11 @@ RachUsers::Wake(uint32_t index)
     user.rampSteps = 0;
     // Until it has chosen, a user goes by the factor of the strongest TRxP (Eq. 15).
     const auto offsetDb = [this](int16_t trxp) { return m_status[trxp].offsetDb; };
-    user.barringDraw = DrawBarring();
+    user.barringDraw = DrawBarring(user);
     request.eligible =
         user.barringDraw == 0 ||
         user.barringDraw <
-            m_status[request.candidates[request.StrongestOption(offsetDb)].trxp].barringFactor;
+            GetBarringFactor(user, request.candidates[request.StrongestOption(offsetDb)].trxp);
     user.next = Next::SELECT;
     m_due.push_back(index);
     Report(user, AccessEvent::ACTIVATED);
@@ -226,18 +232,26 @@ RachUsers::Choose()
 
 /// 0 passes any factor, and costs no draw where nobody is barred.
 float
-RachUsers::DrawBarring()
+RachUsers::DrawBarring(const User& user)
 {
-    const bool barsNobody =
-        m_parameters->barring == RachParameters::Barring::FIXED && m_parameters->barringFactor >= 1;
+    const UserClass& own = ClassOf(user);
+    const bool isFixed = own.ownBarring || m_parameters->barring == RachParameters::Barring::FIXED;
+    const bool barsNobody = isFixed && own.parameters->barringFactor >= 1;
     return barsNobody ? 0 : std::min<float>(m_uniform->GetValue(0, 1), 1 - 0x1p-24F);
+}
+
+float
+RachUsers::GetBarringFactor(const User& user, int16_t trxp) const
+{
+    const UserClass& own = ClassOf(user);
+    return own.ownBarring ? own.parameters->barringFactor : m_status[trxp].barringFactor;
 }
 
 void
 RachUsers::TestBarring(User& user)
 {
     TrxpStatus& status = m_status[user.request.Trxp()];
-    user.request.eligible = user.barringDraw < status.barringFactor;
+    user.request.eligible = user.barringDraw < GetBarringFactor(user, user.request.Trxp());
     ++status.barringTests;
     status.barred += !user.request.eligible - std::exchange(user.barred, !user.request.eligible);
     if (user.request.eligible)
@@ -246,9 +260,9 @@ RachUsers::TestBarring(User& user)
         return;
     }
     Report(user, AccessEvent::BARRED);
-    user.barringDraw = DrawBarring();
-    const Time wait =
-        Scale(m_parameters->barringTime, m_uniform->GetValue(0.7, 1.3)); // TS 36.331, 5.3.3.11
+    user.barringDraw = DrawBarring(user);
+    // TS 36.331, 5.3.3.11
+    const Time wait = Scale(ClassOf(user).parameters->barringTime, m_uniform->GetValue(0.7, 1.3));
     Spend(user, DelayPart::OCCASION, m_prachSlot);
     Spend(user, DelayPart::BARRING, m_prachSlot + wait);
     m_waiting.Set(user.request.user, NextPrachSlot(m_prachSlot + wait));
@@ -268,16 +282,18 @@ RachUsers::Send(User& user)
     }
     // TS 38.321, 5.1.3: the power holds when the beam, and so also when the TRxP, has changed.
     user.rampSteps += std::exchange(user.lastOption, request.option) == request.option;
-    const double aimDbm = m_parameters->targetPowerDbm + m_parameters->powerRampDb * user.rampSteps;
+    const RachParameters& own = *ClassOf(user).parameters;
+    const double aimDbm = own.targetPowerDbm + own.powerRampDb * user.rampSteps;
     Attempt attempt{
         .user = request.user,
         .preamble = occasion.firstPreamble + DrawBelow(*m_uniform, occasion.preambles),
-        .powerDbm =
-            static_cast<float>(std::min(aimDbm, m_parameters->maxPowerDbm - target.couplingLossDb)),
+        .powerDbm = static_cast<float>(std::min(aimDbm, own.maxPowerDbm - target.couplingLossDb)),
         .rampSteps = user.rampSteps,
         .beam = target.beam,
-        .twoStep = m_parameters->IsTwoStep(++request.preambles),
+        .twoStep = own.IsTwoStep(++request.preambles),
     };
+    user.powerDbm = attempt.powerDbm + target.couplingLossDb;
+    user.until = m_prachSlot;
     if (m_linksVary)
     {
         // It sets its power by what it measured.
@@ -302,6 +318,7 @@ RachUsers::Conclude(const Attempt& attempt)
     const bool collided = attempt.senders > 1;
     user.request.collisions += collided;
     user.request.collisionShare += collided ? 1.F / attempt.senders : 0;
+    Charge(user, attempt);
     if (user.request.account)
     {
         Itemize(user, attempt);
@@ -327,6 +344,19 @@ RachUsers::Conclude(const Attempt& attempt)
     LeaveBacklog(user.request);
     user.next = Next::COMPLETE;
     m_finishing.Set(attempt.user, attempt.end);
+}
+
+/// The radio is on from the preamble to the attempt's end. Every message has the preamble's power.
+void
+RachUsers::Charge(User& user, const Attempt& attempt) const
+{
+    constexpr float NEPERS_PER_DB = std::numbers::ln10 / 10;
+    const RachParameters& own = *ClassOf(user).parameters;
+    const int64_t sendingNs = own.preamble.GetNanoSeconds() +
+                              own.slot.GetNanoSeconds() * (attempt.twoStep + attempt.msg3Sends);
+    const double sendingMw = std::exp(user.powerDbm * NEPERS_PER_DB) / own.amplifierEfficiency;
+    const int64_t onNs = (attempt.end - user.until).GetNanoSeconds();
+    user.request.radioMj += 1e-9 * (sendingMw * sendingNs + (own.listenMw - own.waitMw) * onNs);
 }
 
 AccessEvent
@@ -383,8 +413,9 @@ void
 RachUsers::Fail(User& user, const Attempt& attempt)
 {
     Request& request = user.request;
+    const UserClass& own = ClassOf(user);
     user.until = attempt.end;
-    if (request.preambles >= m_parameters->maxAttempts)
+    if (request.preambles >= own.parameters->maxAttempts)
     {
         LeaveBacklog(request);
         user.next = Next::GIVE_UP;
@@ -392,11 +423,12 @@ RachUsers::Fail(User& user, const Attempt& attempt)
         return;
     }
     // TS 38.321, 5.1.4a and 5.1.5: the switch from two steps to four has no backoff.
-    request.mayBackOff = attempt.twoStep == m_parameters->IsTwoStep(request.preambles + 1);
+    request.mayBackOff = attempt.twoStep == own.parameters->IsTwoStep(request.preambles + 1);
     // A user that picks its own window does so at the next PRACH slot.
     if (request.mayBackOff && m_parameters->backoffChoices.empty())
     {
-        BackOff(user, m_network.trxps[request.Trxp()]->GetBroadcast().backoff);
+        const Time& broadcast = m_network.trxps[request.Trxp()]->GetBroadcast().backoff;
+        BackOff(user, own.ownBackoff ? own.parameters->backoff : broadcast);
     }
     user.next = m_parameters->DecidesAgain() ? Next::SELECT : Next::SEND;
     if (m_parameters->reselectBeam && !m_parameters->reselect)

@@ -84,8 +84,10 @@ class RachUsers : public AccessUsers
     struct User
     {
         Request request;
-        Time until; ///< when its wait ends: for a failure, a backoff or its release
+        Time
+            until; ///< when it sent, or when its wait ends: for a failure, a backoff or its release
         float barringDraw = 0;
+        float powerDbm = 0;             ///< of its last preamble
         int16_t lastOption = NO_OPTION; ///< where its last preamble went
         uint16_t rampSteps = 0;
         Next next = Next::NOTHING;
@@ -110,8 +112,15 @@ class RachUsers : public AccessUsers
     void Finish(std::span<const uint32_t> users);
     void Release(std::span<const uint32_t> users);
 
-    float DrawBarring();
+    void Charge(User& user, const Attempt& attempt) const;
+    float DrawBarring(const User& user);
+    float GetBarringFactor(const User& user, int16_t trxp) const;
     Time NextPrachSlot(const Time& time) const;
+
+    const UserClass& ClassOf(const User& user) const
+    {
+        return m_classes[user.request.userClass];
+    }
 
     static void Spend(const User& user, DelayPart part, const Time& end)
     {

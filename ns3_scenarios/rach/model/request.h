@@ -55,9 +55,11 @@ struct Request
     int16_t option = NO_OPTION; ///< the selector's choice among the candidates
     uint8_t backoff = 0;        ///< and among RachParameters::backoffChoices
 
+    uint8_t userClass = 0;
     uint16_t preambles = 0;
     uint16_t collisions = 0;
     float collisionShare = 0; ///< the sum of 1/k over its preambles that k > 1 users sent
+    float radioMj = 0;        ///< what its attempts drew, beyond the power of waiting
 
     int32_t Trxp() const
     {

@@ -64,6 +64,7 @@ WindowScheduler::Serve(std::span<Attempt> attempts)
             const bool byMsgB = attempt.twoStep && !attempt.fellBack;
             rival.result = Attempt::Result::UNRESOLVED;
             rival.fellBack = rival.twoStep && !byMsgB;
+            rival.msg3Sends = attempt.msg3Sends;
             rival.end = byMsgB ? rival.end : attempt.end;
         }
     }
@@ -81,6 +82,7 @@ WindowScheduler::Handshake(Attempt& attempt, const Time& responded)
     {
         attempt.result = Attempt::Result::UNRESOLVED;
         attempt.fellBack = attempt.twoStep;
+        attempt.msg3Sends = 1;
         attempt.end = responded + parameters.slot + parameters.contentionTimer;
         return;
     }
@@ -95,8 +97,9 @@ WindowScheduler::Handshake(Attempt& attempt, const Time& responded)
     const Time& timer = parameters.contentionTimer;
     const uint32_t msg3Sends = parameters.msg3HarqRtt <= timer ? parameters.harqMax : 1;
     const uint32_t msg3Losses = DrawLosses(msg3Sends);
+    attempt.msg3Sends = std::min(msg3Losses + 1, msg3Sends);
     const Time lastMsg3 =
-        responded + parameters.slot + parameters.msg3HarqRtt * std::min(msg3Losses, msg3Sends - 1);
+        responded + parameters.slot + parameters.msg3HarqRtt * (attempt.msg3Sends - 1);
     const uint32_t msg4Losses = DrawLosses(parameters.harqMax);
     const Time soonest = parameters.msg3Processing + parameters.slot;
     Time wait = soonest + parameters.msg4HarqRtt * msg4Losses;
