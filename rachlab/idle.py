@@ -6,6 +6,11 @@ from rachlab.validation import Layer, flatten, merge_layers
 from rachlab_agents.settings import InputError, Settings
 
 
+def idle(switched_off: bool, keys: Iterable[str], switch: str) -> dict[str, str]:
+    """Entries for `Settings.idle_keys`."""
+    return dict.fromkeys(keys, switch) if switched_off else {}
+
+
 def idle_keys(*stages: Settings) -> dict[str, str]:
     """The dotted keys that do nothing in any of these, each with what would switch it on."""
     return idle_in_all(map(_idle_in, stages))

@@ -12,6 +12,7 @@ AGENTS = {
     "experience": "selectors:Experience",
     "experience-rsrp": "selectors:ExperienceRsrp",
     "load-softmax": "selectors:LoadSoftmax",
+    "reserve-cell": "selectors:ReserveCell",
     "least-backlog": "selectors:LeastBacklog",
     "earliest": "selectors:Earliest",
     "first-in-slot": "selectors:FirstInSlot",

@@ -71,6 +71,19 @@ class LoadSoftmax(Agent):
         return choice.softmax(logits, requests.action_mask, self.rng)
 
 
+class ReserveCell(Agent):
+    """Leaves the most powerful TRxP in sight to the named classes, and the others to the rest."""
+
+    observes = ("user_class", "power")
+
+    def act(self, requests: Requests) -> Array:
+        power = self.spec.by_action(requests, "power")
+        is_reserved = _least(-power, requests.action_mask)
+        is_ordinary = requests.observation[:, self.spec.features["user_class"].start] > 0
+        wanted = is_reserved != is_ordinary[:, None]
+        return choice.best(self.rng.random(wanted.shape) + wanted, requests.action_mask)
+
+
 class LeastBacklog(Agent):
     """Oracle: the shortest queue, counting this occasion's earlier choices."""
 

@@ -50,6 +50,9 @@ def trace(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The CSV file. Default: new, under runs/.")
     ] = None,
+    requests: Annotated[
+        bool, Option("--requests", help="A row for each request, which traffic.file can replay.")
+    ] = False,
 ) -> None:
     """Write every event of one episode as CSV."""
     from rachlab.files import atomic
@@ -63,11 +66,11 @@ def trace(
 
     from rachlab.runs.trace import trace_episode
 
-    events = trace_episode(plan)
+    events = trace_episode(plan, requests)
     path = out or new_folder(f"{plan.scenario_name}-trace") / "trace.csv"
     with atomic(path) as draft:
         events.to_csv(draft, index=False)
-    print(f"{len(events):,} events are in {path}")
+    print(f"{len(events):,} {'requests' if requests else 'events'} are in {path}")
 
 
 def check(

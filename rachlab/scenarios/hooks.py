@@ -99,7 +99,7 @@ class HookedReward:
             for name in self._hook.needs
         }
         rows = sum([len(step.reward) for step in settled])
-        return self._hook.by_row(_in_words(columns, self._categories), (rows,))
+        return self._hook.by_row(in_words(columns, self._categories), (rows,))
 
 
 class HookedTally:
@@ -123,7 +123,7 @@ class HookedTally:
     def _of(self, hook: Hook, records: Records) -> float:
         hook.require(records)
         columns = {name: records[name].copy() for name in hook.needs}
-        value = hook(_in_words(columns, self._categories))
+        value = hook(in_words(columns, self._categories))
         if value.shape:
             raise hook.fault(f"returned the shape {value.shape}, not one number")
         if not np.isfinite(value):
@@ -135,7 +135,7 @@ class HookedTally:
         return float(value)
 
 
-def _in_words(columns: Mapping[str, Array], categories: Categories) -> dict[str, Array]:
+def in_words(columns: Mapping[str, Array], categories: Categories) -> dict[str, Array]:
     return {
         name: np.array(categories[name]).take(values) if name in categories else values
         for name, values in columns.items()

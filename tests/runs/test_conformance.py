@@ -21,6 +21,7 @@ def test_our_agents_conform_and_only_the_counting_oracles_are_coordinated(name):
         where = "leo", {"episode.slots": 60}
     where[1].update(CELLS if name in AT_CELLS else {})
     where[1].update({"access.load_window_ms": 20} if name == "load-softmax" else {})
+    where[1].update({"classes.urgent.share": 0.2} if name == "reserve-cell" else {})
     assert rachlab.check_agent(name, *where) == (name not in COUNTING, True, True)
     assert name not in COUNTING or find_agent(name).oracle
 

@@ -43,14 +43,12 @@ OTHER_VALUES = {
     "users.hotspot_centre_m": [200, 100],
     "users.hotspot_sigma_m": 5,
     "users.height_m": 9,
-    "users.max_power_dbm": -30,
     "channel.frequency_ghz": 73,
     "channel.redraw_distance_m": 0.1,
     "traffic.alpha": 0.5,
     "traffic.beta": 0.5,
     "access.two_step_attempts": 1,
     "access.backoff_ms": 70,
-    "access.target_power_dbm": -130,
     "access.power_ramp_db": 9,
     "access.noise_dbm": -70,
     "access.min_snr_db": 30,
@@ -109,6 +107,13 @@ def test_each_of_those_keys_can_be_idle_and_can_matter(dense_with, key):
     others = {"access.barring_factor": 1, "access.collisions": "seen", "access.msg4_per_slot": 0}
     off = ({name: values[1]} | others for name, values in SWITCHES.items())
     assert any(key in idle_keys(dense_with(on | switch)) for switch in off)
+
+
+@pytest.mark.parametrize("power", [{"users.max_power_dbm": -30}, {"access.target_power_dbm": -90}])
+def test_powers_cost_energy_even_where_detection_ignores_them(dense_with, power):
+    base = BUSY | {"access.detection": "tr37868"}
+    assert not power.keys() & idle_keys(dense_with(base))
+    assert everything_seen(dense_with(base | power)) != everything_seen(dense_with(base))
 
 
 NR_ON = BUSY | {

@@ -59,7 +59,17 @@ class FullStackSettings(TrxpSettings):
     def idle_keys(self) -> dict[str, str]:
         idle = super().idle_keys()
         del idle["access.contention_timer_ms"]  # it sets T300
-        return idle
+        energy = ("users.amplifier_efficiency", "users.listen_mw", "users.wait_mw")
+        return idle | dict.fromkeys([*energy, "reward.cost_per_mj"], 'model = "trxp"')
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _refuse_classes(cls, classes: object) -> object:
+        if classes:
+            raise ValueError(
+                "ns-3's LTE stack treats all users alike; extend the preset lte-timing"
+            )
+        return classes
 
     @field_validator("nr", mode="before")
     @classmethod

@@ -5,12 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-
 from ns3bridge import Simulator
 from rachlab.bindings import native_path
 from rachlab.scenarios.features import Features
-from rachlab.scenarios.simulation import Records
 
 
 class Feature(NamedTuple):
@@ -38,12 +35,6 @@ class Catalogue(NamedTuple):
                 groups.setdefault(group, []).append(name)
         local = [name for name, feature in live.items() if not feature.oracle]
         return Features(local, [name for name in live if name not in local], groups, idle)
-
-    def in_words(self, table: Records) -> Records:
-        return {
-            name: np.array(self.words[name])[column] if name in self.words else column
-            for name, column in table.items()
-        }
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any
 from rachlab.files import located
 from rachlab.models.trxp import nr
 from rachlab.models.trxp.attributes import as_text, assignments, options, take
+from rachlab.models.trxp.classes import POWERS, class_sizes
 from rachlab.models.trxp.sections import Access, Channel, Trxp
 from rachlab.models.trxp.settings import TrxpSettings
 
@@ -24,7 +25,20 @@ def arguments(scenario: TrxpSettings) -> list[str]:
         *(_NR_PARTS if scenario.nr else ()),
         *options(attribute_values(scenario)),
         *map(_site, scenario.trxps, scenario.beams),
+        *(_class(scenario, name) for name in scenario.classes),
     ]
+
+
+def _class(scenario: TrxpSettings, name: str) -> str:
+    own, size = scenario.classes[name], class_sizes(scenario.classes, scenario.users.count)[name]
+    deadline_ms = scenario.of_class(name).access.delay_budget_ms
+    reward = {"toll": own.toll, "delay_budget_ms": deadline_ms}
+    values = [
+        *assignments(own.powers | own.access),
+        *(f"BurstTraffic.{x}" for x in assignments(own.traffic)),
+        *(f"Reward.{x}" for x in assignments(reward)),
+    ]
+    return f"class:{size}:{'|'.join(values)}"
 
 
 def _site(site: Trxp, beams: int) -> str:
@@ -43,7 +57,7 @@ def site_values(site: Trxp, beams: int) -> dict[str, Any]:
 def attribute_values(scenario: TrxpSettings) -> dict[str, dict[str, Any]]:
     """The scenario's keys, by the C++ class that has them as attributes."""
     users, access = dict(scenario.users), scenario.access
-    del users["count"]
+    del users["count"], users["movement"]
     links, link_values = link_model(scenario.channel)
     coverage = scenario.channel.model_dump(
         exclude={"model", "map", "frequency_ghz", "redraw_distance_m"}
@@ -53,7 +67,7 @@ def attribute_values(scenario: TrxpSettings) -> dict[str, dict[str, Any]]:
         owners = nr.procedure_values(scenario.nr, access) | nr.link_values(scenario.nr, links)
     else:
         owners = _procedure_values(access)
-    owners["RachParameters"] |= take(users, "max_power_dbm")
+    owners["RachParameters"] |= take(users, *POWERS)
     if scenario.map_file:
         users["streets"] = link_values["map"]
     if scenario.cells:
@@ -61,8 +75,9 @@ def attribute_values(scenario: TrxpSettings) -> dict[str, dict[str, Any]]:
     return owners | {
         links: link_values,
         "Coverage": coverage,
-        "BurstTraffic": dict(scenario.traffic) | {"duration_ms": scenario.duration_ms},
-        "Reward": dict(scenario.reward) | {"delay_budget_ms": access.delay_budget_ms},
+        "BurstTraffic": scenario.traffic.model_dump(exclude={"file"})
+        | {"duration_ms": scenario.duration_ms},
+        "Reward": dict(scenario.reward) | {"delay_budget_ms": access.delay_budget_ms, "toll": 0},
         "PlacementHelper": users | {f"area_{key}": value for key, value in scenario.area},
     }
 

@@ -27,6 +27,7 @@ def draw_deployment(scenario: TrxpSettings, stem: Path) -> str:
     sample = min(SAMPLE, MAX_LINKS_WITHOUT_REACH // len(scenario.trxps))
     users = survey(scenario, sample)
     deployment(scenario, users, survey(scenario, sample, everywhere=True), stem)
+    sample = len(users["trxp"])
     shares = np.bincount(users["trxp"][users["trxp"] >= 0], minlength=1) / sample
     return (
         f"Of {sample:,} sampled users, {np.mean(users['candidates'] > 0):.1%} reach a TRxP and "

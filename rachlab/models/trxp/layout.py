@@ -5,7 +5,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from rachlab.models.trxp.sections import MAX_TRXPS, MAX_USERS, Gain, Power, idle
+from rachlab.idle import idle
+from rachlab.models.trxp.sections import MAX_TRXPS, MAX_USERS, Gain, Power
 from rachlab.validation import Table
 from rachlab_agents.settings import Probability, Settings
 

@@ -1,7 +1,7 @@
 """The measures of the TRxP paper and of 3GPP TR 37.868, from the per-request records."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ class _Sums(NamedTuple):
     within_budget: float
     rounded_off_ms: float
     first_in_slot: float
+    energy_mj: float
 
 
 class RequestTally:
@@ -56,6 +57,7 @@ class RequestTally:
             within_budget=(exact <= self._scenario.access.delay_budget_ms).sum(),
             rounded_off_ms=0 if gridded is exact else (exact - gridded).sum(),
             first_in_slot=(records["place"][completed] == 0).sum() if self._scenario.nr else 0,
+            energy_mj=np.sum(records.get("energy_mj", np.nan), dtype=np.float64),
         )
         self._delays.update(dict(zip(delays.tolist(), counts.tolist(), strict=True)))
         self._fates += fates
@@ -80,6 +82,7 @@ class RequestTally:
             "within_budget": _ratio(sums.within_budget, requests),
             **{f"p{p}_delay_ms": delay for p, delay in zip(PERCENTILES, percentiles, strict=True)},
             "mean_preambles": _ratio(sums.preambles_of_completed, completed),
+            "mean_energy_mj": _ratio(sums.energy_mj, requests),
             "collision_probability": _ratio(sums.collided_opportunities, sums.opportunities),
             "collided_preambles": _ratio(sums.collisions, sums.preambles),
             **{
@@ -89,6 +92,37 @@ class RequestTally:
             "requests": requests,
             **dict(zip(self._fate_names, fates.tolist(), strict=True)),
         }
+
+
+class ClassTally:
+    """The metrics of all users, and of each class under its name and by its own deadline."""
+
+    def __init__(self, scenario: TrxpSettings, fates: Sequence[str], parts: Sequence[str]) -> None:
+        self._all = RequestTally(scenario, fates, parts)
+        self._each = {
+            name: RequestTally(scenario.of_class(name), fates, parts)
+            for name in scenario.class_names
+        }
+
+    def add(self, records: Records) -> Metrics:
+        each = {}
+        for code, (name, tally) in enumerate(self._each.items()):
+            rows = np.flatnonzero(records["user_class"] == code)
+            each[name] = tally.add({key: column[rows] for key, column in records.items()})
+        return _side_by_side(self._all.add(records), each)
+
+    def total(self) -> Metrics:
+        return _side_by_side(self._all.total(), {k: x.total() for k, x in self._each.items()})
+
+
+def _side_by_side(whole: Metrics, each: Mapping[str, Metrics]) -> Metrics:
+    in_time = np.nansum([own["within_budget"] * own["requests"] for own in each.values()])
+    metrics = whole | {"within_budget": _ratio(in_time, whole["requests"])}
+    for name, own in each.items():
+        own = own | {"missed_deadlines": 1 - own["within_budget"]}
+        del own["collision_probability"]  # which is of the cells' preambles, whoever sent them
+        metrics |= {f"{name}_{key}": value for key, value in own.items()}
+    return metrics
 
 
 def _ratio(part: float, whole: float) -> float:

@@ -11,14 +11,17 @@ from pydantic import model_validator
 
 from rachlab.models.trxp.catalogue import catalogue
 from rachlab.models.trxp.cells import CELL_FEATURES, CELLS, USERS, ControlledSimulation
+from rachlab.models.trxp.classes import REST
 from rachlab.models.trxp.map_fit import check_map, resolve_map
-from rachlab.models.trxp.metrics import RequestTally
+from rachlab.models.trxp.metrics import ClassTally, RequestTally
 from rachlab.models.trxp.settings import TrxpSettings
 from rachlab.models.trxp.simulation import TrxpSimulation
 from rachlab.models.trxp.sites import resolve_sites
 from rachlab.models.trxp.survey import check_reach
+from rachlab.models.trxp.traces import Recording, resolve_traces
 from rachlab.scenarios.base import Metric, Scenario
 from rachlab.scenarios.features import Features
+from rachlab.scenarios.hooks import in_words
 from rachlab.scenarios.loading import PRESETS
 from rachlab.scenarios.simulation import Records, Simulation, Tally
 from rachlab.validation import Layer, Table, validate
@@ -79,11 +82,24 @@ class TrxpScenario(TrxpSettings, Scenario):
     baselines = ("rsrp", "random", "experience", "least-backlog")
 
     @property
+    def ranking(self) -> tuple[Sequence[Metric], bool]:
+        """Each class with a deadline shows its misses, beside the delay of the rest."""
+        more = [
+            Metric(f"{name}_missed_deadlines", f"Missed deadlines, {name}", 4, 0, 1)
+            for name, own in self.classes.items()
+            if own.deadline_ms
+        ]
+        more += [Metric(f"{REST}_mean_delay_ms", f"Mean delay, {REST}, ms", 2, 0)] * bool(more)
+        more += [Metric("mean_energy_mj", "Energy, mJ", 3, 0)] * bool(self.reward.cost_per_mj)
+        return [*self.headline, *more], self.higher_is_better
+
+    @property
     def baseline_agents(self) -> Sequence[str]:
         if self._is_cells(LEAD):
             return "fixed-barring", "dynamic-barring", "pseudo-bayesian", "known-backlog"
         on_nr = ("rsrp", "random", "earliest", "first-in-slot", "shortest-queue")
-        return on_nr if self.nr else self.baselines
+        usual = on_nr if self.nr else self.baselines
+        return (*usual, "reserve-cell") if self.classes else usual
 
     def agent_defaults(self, agent: str, role: str) -> Table:
         if self._is_cells(role):
@@ -92,7 +108,11 @@ class TrxpScenario(TrxpSettings, Scenario):
             return {
                 "policy": "nr" if self.nr else "load" if self.access.load_window_ms else "plain"
             }
-        return NR_DEFAULTS.get(agent, {}) if self.nr else {}
+        if self.nr:
+            return NR_DEFAULTS.get(agent, {})
+        # Classes part ways only if small differences in Q count: see docs/traffic.md.
+        has_toll = any(own.toll for own in self.classes.values())
+        return {"temperature": 0.5} if agent == "dqn" and has_toll else {}
 
     def simulate(self, features: Sequence[str], **roles: Sequence[str]) -> Simulation:
         return self._simulate({LEAD: features, **roles})
@@ -125,24 +145,26 @@ class TrxpScenario(TrxpSettings, Scenario):
         return self.layout.draw(rng) | {"layout": None} if self.layout else {}
 
     def tally(self) -> Tally:
-        return RequestTally(self, catalogue().fates, catalogue().delay_parts)
+        kind = ClassTally if self.classes else RequestTally
+        return kind(self, catalogue().fates, catalogue().delay_parts)
 
     def features_of(self, role: str) -> Features:
         if self._is_cells(role):
             return CELL_FEATURES
         idle = {} if self.access.load_window_ms else {"load": "access.load_window_ms above 0"}
+        idle |= {} if self.classes else {"user_class": "a table [classes.NAME]"}
         if not self.nr:
             return catalogue().offer(idle | dict.fromkeys(NR_FEATURES, "a table [nr]"))
         # With several options a TRxP, each feature costs a learner more. So "local" has fewer.
         local = ["signal", "power", "wait", "place", "attempts", "configuration"]
         bars = self.access.barring == "dynamic" or bool(self.cells and self.cells.barring_factors)
-        local += ["barring"] * bars + ["load"] * (not idle)
+        local += ["barring"] * bars + [x for x in ("load", "user_class") if x not in idle]
         features = catalogue().offer(idle)
         return replace(features, groups={**features.groups, "local": local})
 
     @property
     def categories(self) -> Mapping[str, Sequence[str]]:
-        return {"fate": catalogue().words["fate"]}
+        return {"fate": catalogue().words["fate"], "user_class": self.class_names}
 
     def action_meaning(self, role: str) -> str:
         if self.cells and self._is_cells(role):
@@ -174,6 +196,10 @@ class TrxpScenario(TrxpSettings, Scenario):
         return 3 if self.cells else 1  # a cell decides a few hundred times in an episode
 
     @property
+    def requests_per_episode(self) -> int:
+        return Recording(self).most_arrivals if self.traffic.file else self.drawn_requests
+
+    @property
     def default_eval_episodes(self) -> int:
         return min(max(225_000 // self.requests_per_episode, 5), 50)
 
@@ -184,14 +210,16 @@ class TrxpScenario(TrxpSettings, Scenario):
             # Eq. 20 ignores the harm to others, so a learner would never find NR's convention.
             own = max(at for at, layer in enumerate(layers, 1) if layer.folder == PRESETS)
             layers.insert(own, Layer("[nr]", {"reward": {"model": "cost"}}, PRESETS))
-        return resolve_sites(resolve_map(layers))
+        return resolve_sites(resolve_traces(resolve_map(layers)))
 
     def data_files(self) -> Sequence[Path]:
-        return [self.map_file] if self.map_file else []
+        return [file for file in (self.map_file, *self.trace_files) if file]
 
     def check_by_running(self) -> None:
         self.check_masts()
         check_map(self)
+        if any(self.trace_files):
+            Recording(self).report()
         check_reach(self)
 
     def caveats(self, references: Sequence[str], is_preset: bool) -> list[str]:
@@ -237,4 +265,4 @@ class TrxpScenario(TrxpSettings, Scenario):
             events = simulation.tables["events"]
         # NR's scheduler reports an attempt's messages all at once.
         in_time = events["time_ms"].argsort(kind="stable")
-        return catalogue().in_words({name: column[in_time] for name, column in events.items()})
+        return in_words({name: x[in_time] for name, x in events.items()}, catalogue().words)

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from rachlab.bindings import native_path
+from rachlab.idle import idle
 from rachlab.models.trxp.attributes import options
-from rachlab.models.trxp.sections import Access, Beams, Capture, Count, idle
+from rachlab.models.trxp.sections import Access, Beams, Capture, Count
 from rachlab_agents.interface import Array
 from rachlab_agents.settings import Settings
 

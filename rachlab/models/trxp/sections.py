@@ -1,11 +1,12 @@
 """The tables of a TRxP scenario, and what each key may hold. The defaults are in dense.toml."""
 
 import math
-from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rachlab.idle import idle
+from rachlab.scenarios.arrivals import Arrivals, Period
 from rachlab_agents.settings import Probability, Settings
 
 MAX_USERS = 1_000_000
@@ -21,17 +22,12 @@ Power = Annotated[float, Field(ge=-50, le=90)]
 ReceivedPower = Annotated[float, Field(ge=-200, le=0)]
 Gain = Annotated[float, Field(ge=-30, le=60)]
 Duration = Annotated[float, Field(ge=0, le=3_600_000)]
-Period = Annotated[float, Field(ge=0.001, le=3_600_000)]
 Count = Annotated[int, Field(ge=1, le=10_000)]
 Beams = Annotated[int, Field(ge=1, le=64)]
 Capture = Annotated[float, Field(ge=0, le=100)]
 Factor = Annotated[float, Field(ge=0.001, le=1)]
 Offset = Annotated[float, Field(ge=0, le=100)]
-Shape = Annotated[float, Field(ge=0.05, le=1000)]
-
-
-def idle(switched_off: bool, keys: Iterable[str], switch: str) -> dict[str, str]:
-    return dict.fromkeys(keys, switch) if switched_off else {}
+Draw = Annotated[float, Field(ge=0, le=100_000)]
 
 
 class Episode(Settings):
@@ -53,6 +49,11 @@ class Users(Settings):
     height_m: Annotated[float, Field(ge=0, le=1000)]
     max_power_dbm: Power
     antenna_gain_db: Gain
+    amplifier_efficiency: Annotated[float, Field(ge=0.001, le=1)]
+    listen_mw: Draw
+    wait_mw: Draw
+    #: A file of positions or tracks, in place of the keys that place and move users.
+    movement: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -64,7 +65,11 @@ class Users(Settings):
 
     def idle_keys(self) -> dict[str, str]:
         hotspot = ("hotspot_share", "hotspot_centre_m", "hotspot_sigma_m")
-        return idle(self.placement != "hotspot", hotspot, 'users.placement = "hotspot"')
+        placing = ("placement", "speed_mps", *hotspot)
+        return {
+            **idle(self.placement != "hotspot", hotspot, 'users.placement = "hotspot"'),
+            **idle(bool(self.movement), placing, 'users.movement = ""'),
+        }
 
 
 class Trxp(Settings):
@@ -119,15 +124,14 @@ class Channel(Settings):
         }
 
 
-class Traffic(Settings):
-    model: Literal["beta", "uniform"]
-    alpha: Shape
-    beta: Shape
-    burst_ms: Period
-    period_ms: Period
+class Traffic(Arrivals):
+    #: Recorded arrivals, in place of all that are drawn.
+    file: str | None = None
 
     def idle_keys(self) -> dict[str, str]:
-        return idle(self.model != "beta", ["alpha", "beta"], 'traffic.model = "beta"')
+        return super().idle_keys() | idle(
+            bool(self.file), Arrivals.model_fields, 'traffic.file = ""'
+        )
 
 
 class Access(Settings):
@@ -238,7 +242,8 @@ class Cells(Settings):
 
 
 class Reward(Settings):
-    model: Literal["inverse-delay", "cost"]
+    model: Literal["inverse-delay", "cost", "deadline"]
+    cost_per_mj: Annotated[float, Field(ge=0, le=1e6)]
     failed_preamble_ms: Duration
     sole_grant_ms: Duration
 

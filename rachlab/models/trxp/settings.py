@@ -8,9 +8,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from rachlab.idle import idle, idle_keys
 from rachlab.models.trxp import sections
+from rachlab.models.trxp.classes import OWN_ACCESS, REST, UserClass, check_classes, class_sizes
 from rachlab.models.trxp.layout import LAID_OUT, SiteLayout
 from rachlab.models.trxp.nr import HALF_FRAME_MS, PATTERN_SLOTS, REPLACED, SLOT_MS, Nr, occasions
+from rachlab.validation import Layer, validate
 from rachlab_agents.settings import InputError, Settings
 
 MAX_REQUESTS = 20_000_000
@@ -39,6 +42,31 @@ class TrxpSettings(Settings):
     nr: Nr | None = None
     cells: sections.Cells | None = None
     layout: SiteLayout | None = None
+    classes: dict[str, UserClass] = Field(default={})
+
+    @property
+    def class_names(self) -> list[str]:
+        """By their codes."""
+        return [REST, *self.classes]
+
+    def of_class(self, name: str) -> Self:
+        """The scenario as the users of one class have it."""
+        changes = self.classes[name].changes if name in self.classes else {}
+        tables = {}
+        for key, own in changes.items():
+            table = getattr(self, key)
+            layers = [Layer("", table.model_dump()), Layer(f"classes.{name}", own)]
+            try:
+                tables[key] = validate(type(table), layers, f"{key}.")
+            except InputError as error:
+                raise ValueError(str(error).replace(": ", ".", 1)) from None
+        return self.model_copy(update=tables | {"classes": {}})
+
+    @property
+    def trace_files(self) -> tuple[Path | None, Path | None]:
+        """Of the arrivals, and of the movement."""
+        arrivals, movement = self.traffic.file, self.users.movement
+        return Path(arrivals) if arrivals else None, Path(movement) if movement else None
 
     @property
     def duration_ms(self) -> float:
@@ -75,53 +103,63 @@ class TrxpSettings(Settings):
         return patterns * ssbs * (self.access.preambles // shared)
 
     @property
-    def requests_per_episode(self) -> int:
-        """At most: the episode may end in the middle of a burst."""
+    def drawn_requests(self) -> int:
+        """In an episode, unless they are recorded. It may end in the middle of a burst."""
         users = self.layout.users if self.layout else self.users.count
-        return users * math.ceil(self.duration_ms / self.traffic.period_ms)
+        return sum(
+            size * math.ceil(self.duration_ms / self.of_class(name).traffic.period_ms)
+            for name, size in class_sizes(self.classes, users).items()
+        )
 
     def idle_keys(self) -> dict[str, str]:
-        ideal, still = self.channel.model == "ideal", not any(self.users.speed_mps)
-        # Where collisions are unseen, powers decide who is captured, and the timer ends a loss.
+        ideal = self.channel.model == "ideal"
+        still = not (any(self.users.speed_mps) or self.users.movement)
+        # Where collisions are unseen, the timer ends a loss.
         unseen = self.nr is not None or self.access.collisions == "unseen"
-        powerless = self.access.detection != "snr" and not unseen
-        powers = ("users.max_power_dbm", "access.target_power_dbm", "access.power_ramp_db")
         lossless = not (self.access.harq_error or self.access.msg4_per_slot or unseen)
         replaced = {
             f"access.{key}": f"a scenario without [nr]; with it, {instead}"
             for key, instead in REPLACED.items()
         }
         return {
-            **sections.idle(ideal, ["users.height_m"], 'channel.model other than "ideal"'),
-            **sections.idle(powerless, powers, 'access.detection = "snr"'),
-            **sections.idle(lossless, ["access.contention_timer_ms"], "access.harq_error above 0"),
-            **sections.idle(still, ["channel.redraw_distance_m"], "users.speed_mps above 0"),
+            **idle(ideal, ["users.height_m"], 'channel.model other than "ideal"'),
+            **idle(lossless, ["access.contention_timer_ms"], "access.harq_error above 0"),
+            **idle(still, ["channel.redraw_distance_m"], "users.speed_mps above 0"),
             **(replaced | self._idle_for_these_sites() if self.nr else {}),
-            **sections.idle(not self.nr, ["reward.sole_grant_ms"], "a table [nr]"),
-            **sections.idle(bool(self.map_file), IN_A_MAP, 'channel.model other than "map"'),
+            **idle(not self.nr, ["reward.sole_grant_ms"], "a table [nr]"),
+            **idle(bool(self.map_file), IN_A_MAP, 'channel.model other than "map"'),
             **(self._idle_under(self.cells) if self.cells else {}),
-            **sections.idle(self.layout is not None, LAID_OUT, "layout to be left out"),
+            **idle(self.layout is not None, LAID_OUT, "layout to be left out"),
+            **{
+                f"classes.{name}.{key}": switch
+                for name in self.classes
+                for key, switch in idle_keys(self.of_class(name)).items()
+                if key.startswith("traffic.") or key.removeprefix("access.") in OWN_ACCESS
+                if not switch.startswith("cells.")  # its own value holds, whatever they broadcast
+            },
         }
 
     def live_keys(self) -> list[str]:
         keys = ["access.barring_time_ms", "access.barring_target_load"]
         hotspot = ["users.hotspot_sigma_m"] if self.layout and self.layout.hotspot_users else []
-        return hotspot + (keys if self.cells and self.cells.barring_factors else [])
+        live = hotspot + (keys if self.cells and self.cells.barring_factors else [])
+        if self.classes:
+            ordinary = idle_keys(self.of_class(REST)).keys()
+            live += ordinary - idle_keys(*map(self.of_class, self.classes)).keys()
+        return live
 
     def _idle_under(self, cells: sections.Cells) -> dict[str, str]:
         return {
-            **sections.idle(
+            **idle(
                 bool(cells.barring_factors), ["access.barring_factor"], "cells.barring_factors = []"
             ),
-            **sections.idle(
-                bool(cells.backoffs_ms), ["access.backoff_ms"], "cells.backoffs_ms = []"
-            ),
-            **sections.idle(
+            **idle(bool(cells.backoffs_ms), ["access.backoff_ms"], "cells.backoffs_ms = []"),
+            **idle(
                 bool(self.access.backoff_choices_ms),
                 ["cells.backoffs_ms"],
                 "access.backoff_choices_ms = []",
             ),
-            **sections.idle(
+            **idle(
                 len(self.trxps) == 1 and not self.layout,
                 ["cells.offsets_db"],
                 "trxps with more than one",
@@ -132,8 +170,8 @@ class TrxpSettings(Settings):
         all_round = all(site.azimuth_deg is None for site in self.trxps)
         own_beams = all(site.beams for site in self.trxps)
         return {
-            **sections.idle(all_round, ["nr.sector_width_deg"], "trxps with an azimuth_deg"),
-            **sections.idle(own_beams, ["nr.beams"], "trxps with no beams of their own"),
+            **idle(all_round, ["nr.sector_width_deg"], "trxps with an azimuth_deg"),
+            **idle(own_beams, ["nr.beams"], "trxps with no beams of their own"),
         }
 
     def check_masts(self) -> None:
@@ -155,10 +193,13 @@ class TrxpSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.requests_per_episode > MAX_REQUESTS:
+        check_classes(self.classes)
+        if self.layout and any(self.trace_files):
+            raise ValueError("layout: draws its own users, so it cannot go with recorded ones")
+        if self.drawn_requests > MAX_REQUESTS and not self.traffic.file:
             raise ValueError(
                 f"users.count: with episode.occasions and traffic.period_ms this makes "
-                f"{self.requests_per_episode:,} requests an episode; the limit is {MAX_REQUESTS:,}"
+                f"{self.drawn_requests:,} requests an episode; the limit is {MAX_REQUESTS:,}"
             )
         links = self.users.count * len(self.trxps)
         if self.channel.model != "akdeniz" and links > MAX_LINKS_WITHOUT_REACH:
@@ -207,6 +248,8 @@ class TrxpSettings(Settings):
                 f"nr.beams_offered: {self.users.count:,} users with {offered:,} options each pass "
                 f"the limit of {MAX_OPTIONS_OF_ALL_USERS:,} in all"
             )
+        for name in self.classes:
+            occasions(self.nr, self.of_class(name).access, max(self.beams))
         per_slot = occasions(self.nr, self.access, max(self.beams)).per_slot
         if (preambles := len(self.trxps) * per_slot * self.access.preambles) > MAX_PREAMBLES:
             raise ValueError(

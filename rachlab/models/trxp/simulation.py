@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 
 import numpy as np
 
 from ns3bridge import Message, Simulator
 from rachlab.bindings import native_path
-from rachlab.models.trxp.catalogue import catalogue
+from rachlab.models.trxp.catalogue import Feature
 from rachlab.models.trxp.command import arguments
 from rachlab.models.trxp.settings import TrxpSettings
+from rachlab.models.trxp.traces import Recording
 from rachlab.scenarios.simulation import Records, Simulation
 from rachlab_agents.interface import LEAD, Array, Outcomes, Requests, Spec, Step, from_fields
 
@@ -45,11 +47,18 @@ class TrxpSimulation(Simulation):
         flags: Sequence[str] = (),
     ) -> None:
         observed = [f"--features={','.join(features)}"] if features else []
-        self._simulator = Simulator([native_path(program), *observed, *flags, *arguments(scenario)])
+        with ExitStack() as held:
+            if any(scenario.trace_files):
+                recording = held.enter_context(Recording(scenario).saved())
+                flags = [*flags, f"--recording={recording}"]
+            command = [str(native_path(program)), *observed, *flags, *arguments(scenario)]
+            self._simulator = held.enter_context(Simulator(command))
+            self._held = held.pop_all()
         options = int(self._simulator.metadata["options"])
         facts = json.loads(self._simulator.metadata["facts"])
         self._facts = {name: (np.dtype(kind), offset) for name, (kind, offset) in facts.items()}
-        declared = {name: catalogue().features[name] for name in features}
+        offered = json.loads(self._simulator.metadata["features"])
+        declared = {name: Feature(**offered[name]) for name in features}
         self.spec = Spec.of(
             scenario.users.count,
             np.arange(options).repeat(int(self._simulator.metadata["windows"])),
@@ -77,4 +86,4 @@ class TrxpSimulation(Simulation):
         return {**self.tables["records"], **self.tables.get("parts", {})}
 
     def close(self) -> None:
-        self._simulator.close()
+        self._held.close()

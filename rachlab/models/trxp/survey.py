@@ -19,12 +19,17 @@ def survey(
     """The records of one request each from users who choose their strongest TRxP.
 
     `x_m`, `y_m`, `trxp`, `rsrp_dbm` and `candidates` then describe the coverage. The users stand
-    where the scenario puts them or, with `everywhere`, evenly over the area.
+    where the scenario puts them or, with `everywhere`, evenly over the area. Recorded users come
+    in their own number.
     """
+    recorded = None if everywhere else scenario.users.movement
     period_ms = scenario.duration_ms / scenario.episode.occasions
     at_once = {
         "episode.occasions": 2,
-        "users.count": users,
+        "users.count": scenario.users.count if recorded else users,
+        "users.movement": recorded,
+        "traffic.file": None,
+        "traffic.model": scenario.traffic.model if scenario.traffic.in_bursts else "uniform",
         "users.placement": "uniform" if everywhere else scenario.users.placement,
         "traffic.burst_ms": period_ms,
         "traffic.period_ms": period_ms * 2,
@@ -33,7 +38,7 @@ def survey(
         "access.barring_factor": 1.0,
         "cells": None,
     }
-    values = scenario.model_dump(include=set(TrxpSettings.model_fields))
+    values = scenario.model_dump(include=TrxpSettings.model_fields.keys() - {"classes"})
     probe = validate(
         TrxpSettings, [Layer("survey", values), Layer("survey", nest(at_once | (changes or {})))]
     )
@@ -46,6 +51,6 @@ def check_reach(scenario: TrxpSettings) -> None:
     sample = min(2_000, 200_000 // len(scenario.trxps))
     if not survey(scenario, sample)["candidates"].any():
         raise InputError(
-            f"trxps: no TRxP is in reach of any of {sample:,} sampled users; check position_m "
+            "trxps: no TRxP is in reach of any of the sampled users; check position_m "
             "against the area, then power_dbm and channel.rsrp_min_dbm"
         )

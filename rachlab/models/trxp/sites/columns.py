@@ -46,10 +46,6 @@ COLUMNS = {
     "name": Column("(site|cell|trxp)?(name|id)|site|cell|trxp", read=str),
 }
 PLACES = (("x", "y"), ("easting", "northing"), ("longitude", "latitude"))
-_PATTERNS = {
-    key: re.compile(f"(?:{column.headings})(?:in)?(?P<unit>{'|'.join(column.units or '')})")
-    for key, column in COLUMNS.items()
-}
 
 
 def letters(heading: str) -> str:
@@ -58,7 +54,12 @@ def letters(heading: str) -> str:
 
 def headed(key: str, headings: Sequence[str]) -> dict[int, str]:
     """The index and unit of each heading that names this column."""
-    matches = (_PATTERNS[key].fullmatch(letters(heading)) for heading in headings)
+    return matching(COLUMNS[key], headings)
+
+
+def matching(column: Column, headings: Sequence[str]) -> dict[int, str]:
+    pattern = f"(?:{column.headings})(?:in)?(?P<unit>{'|'.join(column.units or '')}|)"
+    matches = (re.fullmatch(pattern, letters(heading)) for heading in headings)
     return {index: match["unit"] for index, match in enumerate(matches) if match}
 
 

@@ -33,17 +33,21 @@ class Grid(NamedTuple):
     sheet: str = ""
 
 
-def read_grids(path: Path) -> list[Grid]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(error.strerror) from None
+def read_grids(path: Path, max_bytes: int = MAX_BYTES, max_rows: int = MAX_ROWS) -> list[Grid]:
+    content = read_bytes(path, max_bytes)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _sheets(content)
+        return _sheets(content, max_rows)
     text = decode(content)
     return [Grid(_split(text, delimiter), delimiter) for delimiter in DELIMITERS]
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes // 10**6} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(error.strerror) from None
 
 
 def decode(content: bytes) -> str:
@@ -69,7 +73,7 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
         raise InputError(f"line {line}: {error}; is a quote left open?") from None
 
 
-def _sheets(content: bytes) -> list[Grid]:
+def _sheets(content: bytes, max_rows: int) -> list[Grid]:
     import openpyxl
 
     grids = []
@@ -86,7 +90,7 @@ def _sheets(content: bytes) -> list[Grid]:
                     for line, row in enumerate(sheet.values, start=1)
                     if any(value is not None for value in row)
                 )
-                grids.append(Grid(iter(list(islice(rows, MAX_ROWS + 1))), sheet=sheet.title))
+                grids.append(Grid(iter(list(islice(rows, max_rows + 1))), sheet=sheet.title))
     except Exception as error:  # openpyxl lets its zip and XML readers' own errors through
         raise InputError(f"cannot be read as an Excel workbook: {error}") from None
     return grids

@@ -22,10 +22,11 @@ from rachlab.validation import Table
 from rachlab_agents.settings import InputError
 
 MAX_TITLE_ROWS = 100
-_TOTALS = r"((grand |sub-? ?)?totals?|sum|summe|gesamt|average|avg|mean)( sites| \(.*\)| \d.*)?:?"
+TOTALS = r"((grand |sub-? ?)?totals?|sum|summe|gesamt|average|avg|mean)( sites| \(.*\)| \d.*)?:?"
 _STARTS_AS_NUMBER = r"[ \"]*[NSEW+\N{MINUS SIGN}-]? ?[.,]?\d"
-#: Not a spreadsheet's error value, such as #N/A or #REF!.
-_COMMENT = r"#(?!N/A|[A-Z/0]+[!?])"
+#: Such as #N/A or #REF!.
+SHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+_COMMENT = rf"(?!{SHEET_ERROR})#"
 
 
 class Sheet:
@@ -120,12 +121,12 @@ class Sheet:
         is_rule = not any(map(letters, filled))  # such as ---
         repeats_header = filled == list(filter(None, header.cells))
         labels = [filled[0], *(_at(row, index) for index in self._name_columns)]
-        if is_rule or repeats_header or any(re.fullmatch(_TOTALS, x, re.I) for x in labels):
+        if is_rule or repeats_header or any(re.fullmatch(TOTALS, x, re.I) for x in labels):
             return False
         if re.match(_COMMENT, row.cells[0]):
             first_is_place = any(self.columns[key][0] == 0 for key in self.places)
             return any(placed) and not first_is_place
-        return len(filled) > 1 or any(placed) or _holds_numbers(filled[0])
+        return len(filled) > 1 or any(placed) or holds_numbers(filled[0])
 
     def _ends_with_sums(self) -> bool:
         """Whether the last row is totals by another name. Lengths alone can add up by chance."""
@@ -141,7 +142,7 @@ class Sheet:
     def _check_quotes(self, row: Row) -> None:
         later_lines = (line for cell in row.cells for line in cell.split("\n")[1:])
         runs_to_the_end = row.cells[-1].endswith("\n") and len(row.cells) < len(self.headings)
-        if self._delimiter and (runs_to_the_end or any(map(_holds_numbers, later_lines))):
+        if self._delimiter and (runs_to_the_end or any(map(holds_numbers, later_lines))):
             raise InputError(f"line {row.line}: a quote is left open, and swallows what follows")
 
     def _check_rows(self) -> None:
@@ -188,7 +189,7 @@ def _are_units(cells: Sequence[str]) -> bool:
     return any(map(is_unit, cells)) and not any(re.match(_STARTS_AS_NUMBER, x) for x in cells)
 
 
-def _holds_numbers(line: str) -> bool:
+def holds_numbers(line: str) -> bool:
     """Whether text that came as one cell is really a row, with a place in it."""
     fields = re.split(f"[{DELIMITERS}]", line)
     return sum(bool(re.match(_STARTS_AS_NUMBER, field)) for field in fields) >= 2

@@ -39,6 +39,16 @@ POWERS = _units(
 GAINS = _units({"|db|dbi": float, "dbd": lambda dbd: dbd + 2.15})
 DEGREES = _units({"|deg|degrees|decimal|decimaldegrees|dd|dms|wgs84": float})
 TURNS = _units({"|deg|degrees": float, "rad|radians": math.degrees})
+#: In milliseconds.
+TIMES = _units(
+    {
+        "ms|msec|millis|milliseconds": float,
+        "s|sec|secs|seconds": lambda seconds: seconds * 1e3,
+        "us|µs|μs|usec|microseconds": lambda microseconds: microseconds / 1e3,
+        "ns|nanoseconds": lambda nanoseconds: nanoseconds / 1e6,
+        "min|minutes": lambda minutes: minutes * 6e4,
+    }
+)
 COUNTS = _units({"": float})
 STATES = {
     **dict.fromkeys(["on", "on air", "active", "enabled", "up", "yes", "true", "1"], "on"),
@@ -55,7 +65,7 @@ _ANGLE_MARKS = r"(?:degrees|deg|[°º˚:'\"\u2018\u2019\u201c\u201d\u2032\u2033 
 def quantity(text: str, units: Units, unit: str, thousands_marks: str) -> float:
     """A number in its own unit, or else in the column's `unit`, turned into ours."""
     text = re.sub("[°º˚]", "deg", text)
-    parts = re.fullmatch(r"([+-]?[\d., ']*\d[.,]?(?:e[+-]?\d\d?)?) ?([a-z]*)", _plain(text))
+    parts = re.fullmatch(r"([+-]?[\d., ']*\d[.,]?(?:e[+-]?\d\d?)?) ?([a-zμ]*)", _plain(text))
     if not parts or parts[2] not in units:
         raise ValueError("is not a number in a unit that is known")
     digits, unit = parts[1], parts[2] or unit
