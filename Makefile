@@ -4,9 +4,14 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 CXX_SOURCES := $(shell find pybridge ns3_scenarios examples benchmarks tests -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := $(filter pybridge/% ns3_scenarios/%,$(CXX_SOURCES)) $(wildcard CMakeLists.txt */CMakeLists.txt)
 
-.PHONY: setup run test lint format pretrained sb3
+.PHONY: setup rebuild run test lint format pretrained sb3
 
 setup: .venv/installed
+
+# For a change that make cannot see, such as another Boost_ROOT.
+rebuild:
+	rm -f .venv/installed
+	$(MAKE) setup
 
 run: setup
 	$(BIN)/python agents/run_dqn.py --scenario dense

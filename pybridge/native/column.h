@@ -4,6 +4,8 @@
 
 #include "native.h"
 
+#include <ns3bridge/table.h>
+
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -57,15 +59,34 @@ Fits(From value)
     }
 }
 
+/// Of an ns3bridge.Column.
+inline std::vector<Range>
+RangesOf(nb::handle column)
+{
+    std::vector<Range> ranges;
+    for (nb::handle pair : column.attr("ranges"))
+    {
+        ranges.push_back({nb::cast<double>(pair[0]), nb::cast<double>(pair[1])});
+    }
+    return ranges;
+}
+
 class ColumnCodec
 {
   public:
+    /// ns3-ai checks no limits, so its programs have come to rely on values outside them.
+    enum Accepts
+    {
+        WITHIN_LIMITS,
+        ALL_THAT_FITS
+    };
+
     /// `column` is an ns3bridge.Column.
-    ColumnCodec(nb::handle name, nb::handle column)
+    ColumnCodec(nb::handle name, nb::handle column, Accepts accepts = WITHIN_LIMITS)
         : name(nb::borrow(name)),
           m_dtype(column.attr("dtype")),
-          m_low(nb::cast<double>(column.attr("low"))),
-          m_high(nb::cast<double>(column.attr("high")))
+          m_accepts(accepts),
+          m_ranges(accepts == WITHIN_LIMITS ? RangesOf(column) : std::vector<Range>(1))
     {
         for (nb::handle length : column.attr("shape"))
         {
@@ -185,10 +206,14 @@ class ColumnCodec
         VisitType(AsDtype(m_dtype)->type_num, [&]<typename To>(To) {
             // A float column's limits are rounded as its values are, so that a limit is in range.
             using Compared = std::conditional_t<std::is_floating_point_v<To>, To, double>;
-            const Compared low = m_low;
-            const Compared high = m_high;
-            const auto isBad = [=](From value) {
-                return !Fits<To>(value) || Compared(value) < low || Compared(value) > high;
+            const auto isBad = [this](From value, const Range& range) {
+                if (!Fits<To>(value))
+                {
+                    return m_accepts == WITHIN_LIMITS || std::is_integral_v<To> ||
+                           std::isfinite(value);
+                }
+                return Compared(value) < Compared(range.low) ||
+                       Compared(value) > Compared(range.high);
             };
             // Integers are all good if the extremes are, and that loop vectorizes.
             From least = count ? from[0] : From{};
@@ -198,24 +223,30 @@ class ColumnCodec
                 least = std::min(least, from[i]);
                 greatest = std::max(greatest, from[i]);
             }
-            const bool suspect = !std::is_integral_v<From> || isBad(least) || isBad(greatest);
-            const From* bad = suspect ? std::find_if(from, from + count, isBad) : from + count;
-            if (bad != from + count)
+            const bool isShared = m_ranges.size() == 1;
+            const bool suspect = !std::is_integral_v<From> || !isShared ||
+                                 isBad(least, m_ranges[0]) || isBad(greatest, m_ranges[0]);
+            for (size_t i = 0; suspect && i < count; ++i)
             {
-                Refuse("needs {} values from {:g} to {:g}, got {}{}",
-                       m_dtype,
-                       std::max<double>(m_low, std::numeric_limits<To>::lowest()),
-                       std::min<double>(m_high, std::numeric_limits<To>::max()),
-                       *bad,
-                       count > m_width ? " in row " + std::to_string((bad - from) / m_width) : "");
+                const Range& range = m_ranges[isShared ? 0 : i % m_width];
+                if (isBad(from[i], range))
+                {
+                    Refuse("needs {} values from {:g} to {:g}{}, got {}{}",
+                           m_dtype,
+                           std::max<double>(range.low, std::numeric_limits<To>::lowest()),
+                           std::min<double>(range.high, std::numeric_limits<To>::max()),
+                           isShared ? "" : " at element " + std::to_string(i % m_width),
+                           from[i],
+                           count > m_width ? " in row " + std::to_string(i / m_width) : "");
+                }
             }
             std::copy_n(from, count, reinterpret_cast<To*>(data));
         });
     }
 
     nb::object m_dtype;
-    double m_low;
-    double m_high;
+    Accepts m_accepts;
+    std::vector<Range> m_ranges;      ///< one for all of a row's values, or one for each
     std::vector<npy_intp> m_shape{0}; ///< the rows, then one row's shape
     size_t m_width = 1;
     size_t m_rowSize;

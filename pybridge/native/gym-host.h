@@ -10,8 +10,10 @@ namespace ns3bridge
 class GymHost : public Host
 {
   public:
-    GymHost(const std::string& path, size_t size, const ObjectNames& names)
+    /// With `asNs3Ai`, values are those of ns3-ai's Ns3Env, for which every ending terminates.
+    GymHost(const std::string& path, size_t size, const ObjectNames& names, bool asNs3Ai)
         : Host(path, size, names.lockable),
+          m_asNs3Ai(asNs3Ai),
           m_incoming(*segment.Construct<Buffer>(names.toPython)),
           m_outgoing(*segment.Construct<Buffer>(names.toSimulator))
     {
@@ -21,8 +23,8 @@ class GymHost : public Host
     nb::tuple ShakeHands(nb::handle makeColumn)
     {
         const std::string message = Receive([&] { return std::string(Incoming()); });
-        m_observations.emplace(wire::Find(message, 1).bytes, "observation", makeColumn);
-        m_actions.emplace(wire::Find(message, 2).bytes, "action", makeColumn);
+        m_observations.emplace(wire::Find(message, 1).bytes, "observation", makeColumn, m_asNs3Ai);
+        m_actions.emplace(wire::Find(message, 2).bytes, "action", makeColumn, m_asNs3Ai);
         Send([&] { WriteFlag(DONE); });
         return nb::make_tuple(m_observations->Describe(), m_actions->Describe());
     }
@@ -39,9 +41,12 @@ class GymHost : public Host
             }
             const std::string_view text = fields[INFO].bytes;
             nb::dict info;
-            info[m_infoKey] = Checked(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
+            info[m_infoKey] =
+                m_asNs3Ai && text.empty()
+                    ? nb::dict()
+                    : Checked(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
             const bool over = fields[IS_OVER].varint;
-            const bool terminated = over && fields[REASON].varint == GAME_OVER;
+            const bool terminated = over && (m_asNs3Ai || fields[REASON].varint == GAME_OVER);
             return nb::make_tuple(m_observations->Decode(fields[DATA].bytes),
                                   fields[REWARD].Float(),
                                   terminated,
@@ -102,6 +107,7 @@ class GymHost : public Host
         m_outgoing.size = m_message.copy(m_outgoing.bytes, sizeof m_outgoing.bytes);
     }
 
+    bool m_asNs3Ai;
     const Buffer& m_incoming;
     Buffer& m_outgoing;
     std::optional<GymSpace> m_observations;

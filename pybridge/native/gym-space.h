@@ -14,8 +14,13 @@ class GymSpace
 {
   public:
     /// Reads a SpaceDescription. `makeColumn(dtype, shape, low, high)` gives an ns3bridge.Column.
-    GymSpace(std::string_view description, const std::string& parentPath, nb::handle makeColumn)
-        : m_kind(wire::Find(description, KIND).varint),
+    /// With `asNs3Ai`, a Box is flat and of any length, is read in 64 bits, and sends no doubles.
+    GymSpace(std::string_view description,
+             const std::string& parentPath,
+             nb::handle makeColumn,
+             bool asNs3Ai)
+        : m_asNs3Ai(asNs3Ai),
+          m_kind(wire::Find(description, KIND).varint),
           m_name(wire::Find(description, NAME).bytes),
           m_path(m_name.empty() ? parentPath : parentPath + '.' + m_name),
           m_key(nb::str(m_name.c_str()))
@@ -46,11 +51,14 @@ class GymSpace
             {
                 const std::string index = '[' + std::to_string(m_parts.size()) + ']';
                 const std::string path = m_kind == TUPLE ? m_path + index : m_path;
-                m_parts.emplace_back(wire::TakeField(body).bytes, path, makeColumn);
+                m_parts.emplace_back(wire::TakeField(body).bytes, path, makeColumn, asNs3Ai);
             }
             return;
         }
-        m_codec.emplace(nb::str(m_path.c_str()), m_column);
+        m_element = asNs3Ai ? std::min(m_element, FLOAT) : m_element;
+        m_codec.emplace(nb::str(m_path.c_str()),
+                        asNs3Ai ? makeColumn(DTYPES[m_element], nb::tuple(), 0, 0) : m_column,
+                        ColumnCodec::ALL_THAT_FITS);
     }
 
     /// A Column, or a tuple or dict of descriptions. None if the program declared no space.
@@ -140,7 +148,7 @@ class GymSpace
         const npy_intp size = isInteger
                                   ? std::ranges::count_if(data, [](uint8_t c) { return c < 0x80; })
                                   : data.size() / floatSize;
-        const bool asDeclared = m_kind == BOX && size == m_size;
+        const bool asDeclared = m_kind == BOX && size == m_size && !m_asNs3Ai;
         nb::object array = Checked(PyArray_SimpleNew(asDeclared ? m_shape.size() : 1,
                                                      asDeclared ? m_shape.data() : &size,
                                                      isInteger           ? NPY_INT64
@@ -156,13 +164,19 @@ class GymSpace
         {
             std::copy_n(data.data(), size * floatSize, PyArray_BYTES(AsArray(array)));
         }
-        return array;
+        return m_asNs3Ai && !isInteger ? Checked(PyArray_Cast(AsArray(array), NPY_FLOAT64)) : array;
     }
 
     void EncodeNumbers(nb::handle value, std::string& out)
     {
-        m_numbers.resize(m_codec->Size(1));
-        m_codec->Write(value, reinterpret_cast<std::byte*>(m_numbers.data()), 1);
+        size_t rows = 1;
+        if (m_asNs3Ai && m_kind == BOX)
+        {
+            rows = nb::len(value);
+            m_shape.assign(1, rows);
+        }
+        m_numbers.resize(m_codec->Size(rows));
+        m_codec->Write(value, reinterpret_cast<std::byte*>(m_numbers.data()), rows);
         std::string_view numbers = m_numbers;
         if (m_kind == DISCRETE)
         {
@@ -210,6 +224,7 @@ class GymSpace
         }
     }
 
+    bool m_asNs3Ai;
     uint64_t m_kind;
     std::string m_name;
     std::string m_path; ///< names this part in an error

@@ -18,7 +18,8 @@ BindHosts(nb::module_& module)
         .def(nb::init<std::string, std::string, std::string>());
 
     nb::class_<Host>(module, "Host")
-        .def("watch", &Host::Watch)
+        .def("watch", &Host::Watch, nb::arg(), nb::arg().none() = nb::none())
+        .def_prop_ro("has_connected", &Host::HasConnected)
         .def_ro("has_spoken", &Host::hasSpoken);
 
     nb::class_<TableHost, Host>(module, "TableHost")
@@ -29,16 +30,30 @@ BindHosts(nb::module_& module)
         .def("reset", &TableHost::Reset)
         .def("step", &TableHost::Step, nb::arg().none())
         .def("check_row", &TableHost::CheckRow, nb::arg().none())
+        .def("parse", &TableHost::Parse, nb::arg().none())
         .def("close", &TableHost::Close)
+        .def_prop_ro("time_ms", &TableHost::TimeMs)
         .def_ro("last_words", &TableHost::lastWords);
 
     nb::class_<RecordHost, Host>(module, "RecordHost")
         .def(nb::init<const std::string&, size_t, const ObjectNames&, nb::handle, nb::handle>())
         .def("receive", &RecordHost::ReceiveRecords)
-        .def("send", &RecordHost::SendRecords, nb::arg().none());
+        .def("send", &RecordHost::SendRecords, nb::arg().none())
+        .def("begin_receive", &RecordHost::BeginReceive)
+        .def("end_receive", [](RecordHost& host) { host.link.MarkRead(); })
+        .def("begin_send", [](RecordHost& host) { host.Await(host.link.Outgoing().empty); })
+        .def("end_send", [](RecordHost& host) { host.link.MarkWritten(); })
+        .def("has_finished", [](RecordHost& host) { return host.hasFinished; })
+        .def("in_place",
+             [](RecordHost& host, bool outgoing) {
+                 return host.Message(outgoing).InPlace(nb::find(host));
+             })
+        .def("resize", [](RecordHost& host, bool outgoing, size_t rows) {
+            host.Message(outgoing).Resize(rows);
+        });
 
     nb::class_<GymHost, Host>(module, "GymHost")
-        .def(nb::init<const std::string&, size_t, const ObjectNames&>())
+        .def(nb::init<const std::string&, size_t, const ObjectNames&, bool>())
         .def("shake_hands", &GymHost::ShakeHands)
         .def("receive_state", &GymHost::ReceiveState)
         .def("step", &GymHost::Step, nb::arg().none())
@@ -57,9 +72,8 @@ BindAgent(nb::module_& module)
                 size_t itemSize,
                 bool isArray,
                 size_t width,
-                double low,
-                double high) {
-                 table.AddField({name, kind, itemSize, isArray, width, {low, high}});
+                nb::handle column) {
+                 table.AddField({name, kind, itemSize, isArray, width, RangesOf(column)});
              })
         .def("fill",
              [](Table& table, size_t rows, nb::list columns) {
@@ -86,6 +100,13 @@ BindAgent(nb::module_& module)
         .def("add_table", &Agent::AddTable, nb::rv_policy::reference_internal)
         .def("add_actions", &Agent::AddActions, nb::rv_policy::reference_internal)
         .def("set_metadata", &Agent::SetMetadata)
+        .def("set_clock",
+             [](Agent& agent, nb::callable nowMs) {
+                 agent.SetClock([nowMs] {
+                     nb::gil_scoped_acquire held;
+                     return nb::cast<double>(nowMs());
+                 });
+             })
         .def("next_episode", &Agent::NextEpisode, WithoutGil())
         .def("seed", &Agent::Seed)
         .def("exchange", &Agent::Exchange, WithoutGil())
@@ -106,6 +127,7 @@ NB_MODULE(_native, module)
     nb::set_leak_warnings(false);
 
     module.attr("SEGMENT_VARIABLE") = SEGMENT_VARIABLE;
+    module.attr("BOOST_VERSION") = BOOST_LIB_VERSION;
     module.def("is_unused", [](const std::string& path) { return Mapping(path, 0).IsSoleUser(); });
     nb::exception<SimulatorLost>(module, "SimulatorLost");
     nb::exception<Finished>(module, "Finished");

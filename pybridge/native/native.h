@@ -94,10 +94,18 @@ class Host
 
     virtual ~Host() = default;
 
-    /// `isAlive(hasConnected)` is asked now and then during a long wait.
-    void Watch(nb::callable isAlive)
+    /// `isAlive(hasConnected)` is asked now and then during a long wait. Unless it is None,
+    /// `explain(hasSpoken)` then raises an error in place of SimulatorLost.
+    void Watch(nb::callable isAlive, nb::object explain)
     {
         m_isAlive = std::move(isAlive);
+        m_explain = std::move(explain);
+    }
+
+    /// A program may open the segment long before its first message.
+    virtual bool HasConnected() const
+    {
+        return hasSpoken || link.PeerIsPresent() || !segment.IsSoleUser();
     }
 
     void Await(Counter& counter)
@@ -156,12 +164,6 @@ class Host
     bool hasSpoken = false;
 
   private:
-    /// A program may open the segment long before its first message.
-    virtual bool HasConnected() const
-    {
-        return hasSpoken || link.PeerIsPresent() || !segment.IsSoleUser();
-    }
-
     bool AwaitWithoutGil(Counter& counter)
     {
         nb::gil_scoped_release released;
@@ -181,19 +183,24 @@ class Host
                 throw nb::python_error();
             }
             // In this order, a message sent just before an exit still counts.
-            const bool alive = nb::cast<bool>(m_isAlive(HasConnected()));
+            const bool alive = !m_isAlive || nb::cast<bool>(m_isAlive(HasConnected()));
             if (counter.load())
             {
                 return;
             }
             if (!alive)
             {
+                if (!m_explain.is_none())
+                {
+                    m_explain(hasSpoken);
+                }
                 throw SimulatorLost();
             }
         }
     }
 
     nb::callable m_isAlive;
+    nb::object m_explain;
     bool m_waiting = false;
 };
 

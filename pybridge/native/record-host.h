@@ -16,6 +16,7 @@ class Records
     /// `layout` is an ns3bridge.ns3ai.messages.Layout.
     Records(Segment& segment, const std::string& name, nb::handle layout)
         : m_dtype(layout.attr("dtype")),
+          m_assign(layout.attr("assign")),
           m_recordType(layout.attr("record_type")),
           m_recordSize(PyDataType_ELSIZE(AsDtype(m_dtype)))
     {
@@ -24,7 +25,7 @@ class Records
             Member& member = m_members.emplace_back(field[0], nb::cast<size_t>(field[1]));
             if (!field[2].is_none())
             {
-                member.codec.emplace(field[0], field[2]);
+                member.codec.emplace(field[0], field[2], ColumnCodec::ALL_THAT_FITS);
             }
         }
         // Twice the room: a program whose struct is larger than the dtype writes into the margin.
@@ -49,6 +50,35 @@ class Records
     std::byte* Data() const
     {
         return m_vector ? m_vector->data.get() : m_data;
+    }
+
+    /// The records' own bytes, as an array that keeps `owner` alive.
+    nb::object InPlace(nb::handle owner) const
+    {
+        const npy_intp size = Rows() * m_recordSize;
+        nb::object bytes = Checked(PyArray_SimpleNewFromData(1, &size, NPY_UINT8, Data()));
+        PyArray_SetBaseObject(AsArray(bytes), owner.inc_ref().ptr());
+        return bytes;
+    }
+
+    /// As a vector's resize does, so new records are zeros.
+    void Resize(size_t rows)
+    {
+        const size_t kept = std::min(rows, Rows()) * m_recordSize;
+        if (rows > m_vector->capacity)
+        {
+            void* data = m_vector->manager->allocate(rows * m_recordSize, std::nothrow);
+            if (!data)
+            {
+                throw Refused("the segment has no room for so long a vector: raise shmSize");
+            }
+            std::memcpy(data, Data(), kept);
+            m_vector->manager->deallocate(Data());
+            m_vector->data = static_cast<std::byte*>(data);
+            m_vector->capacity = rows;
+        }
+        std::fill(Data() + kept, Data() + rows * m_recordSize, std::byte{0});
+        m_vector->size = rows;
     }
 
     bool IsOverrun() const
@@ -190,7 +220,7 @@ class Records
         nb::object records = CopyToArray(m_dtype, 1, &rows, m_staged.data(), m_staged.size());
         try
         {
-            records[member.name] = values;
+            m_assign(records[member.name], values);
         }
         catch (nb::python_error& error)
         {
@@ -200,6 +230,7 @@ class Records
     }
 
     nb::object m_dtype;
+    nb::object m_assign;
     nb::object m_recordType;
     size_t m_recordSize;
     size_t m_marginSize;
@@ -227,18 +258,25 @@ class RecordHost : public Host
 
     nb::object ReceiveRecords()
     {
+        BeginReceive();
+        if (hasFinished)
+        {
+            throw Finished();
+        }
+        nb::object records = m_incoming.Read();
+        link.MarkRead();
+        return records;
+    }
+
+    void BeginReceive()
+    {
         RequireNotWaiting();
-        return Receive([&] {
-            if (link.Finished())
-            {
-                throw Finished();
-            }
-            if (!hasSpoken && m_incoming.IsOverrun())
-            {
-                throw std::length_error("the program's struct is larger than the dtype to receive");
-            }
-            return m_incoming.Read();
-        });
+        Await(link.Incoming().full);
+        hasFinished = link.Finished();
+        if (!std::exchange(hasSpoken, true) && m_incoming.IsOverrun())
+        {
+            throw std::length_error("the program's struct is larger than the dtype to receive");
+        }
     }
 
     void SendRecords(nb::handle values)
@@ -247,6 +285,13 @@ class RecordHost : public Host
         m_outgoing.Stage(values);
         Send([&] { m_outgoing.Commit(); });
     }
+
+    Records& Message(bool outgoing)
+    {
+        return outgoing ? m_outgoing : m_incoming;
+    }
+
+    bool hasFinished = false;
 
   private:
     Records m_incoming;

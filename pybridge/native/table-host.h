@@ -79,6 +79,27 @@ class TableHost : public Host
         PackActions(m_replies.at(0).columns, action, 1, 0);
     }
 
+    /// What Step would send, as arrays by table and column.
+    nb::dict Parse(nb::handle actions)
+    {
+        RequireNotWaiting();
+        const std::byte* next = m_payload.Reserve(PackReplies(actions));
+        nb::dict tables;
+        for (auto& [answered, columns] : m_replies)
+        {
+            nb::dict arrays;
+            ReadColumns(columns, answered->rows, next, arrays);
+            tables[answered->name] = arrays;
+        }
+        return tables;
+    }
+
+    /// Of the last message, or None if the program has no clock.
+    nb::object TimeMs() const
+    {
+        return std::isnan(m_timeMs) ? nb::none() : nb::cast(m_timeMs);
+    }
+
     /// Tells the program to exit, if it is listening.
     bool Close()
     {
@@ -206,8 +227,21 @@ class TableHost : public Host
         return message;
     }
 
+    static void ReadColumns(std::vector<ColumnCodec>& columns,
+                            size_t rows,
+                            const std::byte*& next,
+                            nb::handle arrays)
+    {
+        for (ColumnCodec& column : columns)
+        {
+            arrays[column.name] = column.Read(next, rows);
+            next += Padded(column.Size(rows));
+        }
+    }
+
     nb::object ReadMessage()
     {
+        m_timeMs = m_incoming.timeMs;
         const std::byte* next = m_payload.Reserve(m_incoming.value);
         nb::dict tables;
         for (TableCodec& table : m_tables)
@@ -216,11 +250,9 @@ class TableHost : public Host
             std::memcpy(&rows, next, sizeof rows);
             next += sizeof rows;
             nb::object arrays = Checked(PyDict_Copy(table.empty.ptr()));
-            for (size_t i = 0; rows > 0 && i < table.columns.size(); ++i)
+            if (rows > 0)
             {
-                ColumnCodec& column = table.columns[i];
-                arrays[column.name] = column.Read(next, rows);
-                next += Padded(column.Size(rows));
+                ReadColumns(table.columns, rows, next, arrays);
             }
             tables[table.name] = arrays;
             table.rows = rows;
@@ -239,6 +271,7 @@ class TableHost : public Host
     std::vector<TableCodec> m_tables;
     std::vector<ReplyCodec> m_replies;
     bool m_running = false;
+    double m_timeMs = Envelope{}.timeMs;
 };
 
 } // namespace ns3bridge

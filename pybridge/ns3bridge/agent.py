@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ class Agent:
 
     The actions have one row for each row of the table `answered`, by default the first. For
     several answered tables, give `actions` by table; `exchange` then returns them by table too.
+    Each message carries the simulated time that `now_ms` gives.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Agent:
         *,
         answered: str | None = None,
         metadata: Mapping[str, str] | None = None,
+        now_ms: Callable[[], float] | None = None,
     ) -> None:
         if _native.SEGMENT_VARIABLE not in os.environ:
             sys.exit(
@@ -55,6 +57,8 @@ class Agent:
         }
         for key, value in (metadata or {}).items():
             self._agent.set_metadata(key, value)
+        if now_ms:
+            self._agent.set_clock(now_ms)
 
     def episodes(self) -> Iterator[int]:
         """Each episode's 64-bit seed, until Python closes. One left open is truncated."""
@@ -94,9 +98,7 @@ class _Buffer:
             if dtype.char not in NUMBER_CODES or not dtype.isnative or len(shape) > 1:
                 raise ValueError(f"{field!r} must hold numbers or bools, with at most one axis")
             width = math.prod(shape)
-            native.add_field(
-                field, dtype.kind, dtype.itemsize, bool(shape), width, column.low, column.high
-            )
+            native.add_field(field, dtype.kind, dtype.itemsize, bool(shape), width, column)
 
     def write(self, values: Rows) -> None:
         if values.keys() != self._columns.keys():

@@ -23,6 +23,10 @@ def ns3_directory() -> Path:
     return Path(str(metadata.distribution("ns3").locate_file("ns3")))
 
 
+def compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
+
+
 def compile_program(
     source: Path, output: Path, flags: Sequence[str] = (), cwd: str | None = None
 ) -> None:
@@ -49,7 +53,7 @@ def _compile(source: Path, options: Sequence[str], cwd: str | None) -> str:
     if not source.is_file():
         raise BuildError(f"there is no file {source}")
     command = [
-        *shlex.split(os.environ.get("CXX") or "c++"),
+        *compiler(),
         *("-std=c++20", "-O2", "-pthread", "-DNS3_ASSERT_ENABLE", "-DNS3_LOG_ENABLE"),
         *(f"-I{include_directory()}", "-isystem", f"{ns3_directory()}/include"),
         *(str(source.absolute()), *options),

@@ -66,6 +66,21 @@ def run(
         print(f"{ending} after {steps} steps, in {time.perf_counter() - start:.3f} s")
 
 
+@app.command("exec", context_settings={"allow_interspersed_args": False})
+def execute(
+    script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The Python file.")],
+    arguments: Annotated[list[str] | None, typer.Argument(help="For the script.")] = None,
+    binding: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, help="A binding's C++ source, if it is not beside the script."),
+    ] = None,
+) -> None:
+    """Run a script that was written for ns3-ai, unchanged."""
+    from ns3bridge.ns3ai.script import run_script
+
+    run_script(script, arguments or [], binding or [])
+
+
 def _reply(random: np.random.Generator, actions: dict[str, Column], asked: Table) -> dict[str, Any]:
     mask = asked.get(ACTION_MASK)
     if mask is not None and mask.ndim == 2 and mask.size and len(actions) == 1:
@@ -77,16 +92,18 @@ def _reply(random: np.random.Generator, actions: dict[str, Column], asked: Table
 
 def _draw(random: np.random.Generator, column: Column, rows: int) -> Any:
     """Uniform within the limits. A missing limit is taken to be one from the other, or 0 and 1."""
-    low = column.low if np.isfinite(column.low) else min(0, column.high - 1)
-    high = column.high if np.isfinite(column.high) else low + 1
+    low = np.where(np.isfinite(column.low), column.low, np.minimum(0, np.subtract(column.high, 1)))
+    high = np.where(np.isfinite(column.high), column.high, low + 1)
     shape = (rows, *column.shape)
     if column.dtype.kind == "f":
         return random.uniform(low, high, shape)
-    return random.integers(int(np.ceil(low)), int(np.floor(high)), shape, endpoint=True)
+    return random.integers(
+        np.ceil(low).astype(int), np.floor(high).astype(int), shape, endpoint=True
+    )
 
 
 def main() -> None:
     try:
         app()
     except (BuildError, SimulatorError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))

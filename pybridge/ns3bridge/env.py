@@ -1,16 +1,15 @@
 """Any bridged program as a Gymnasium environment."""
 
-import dataclasses
 from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from ns3bridge.program import Command, LaunchOptions
-from ns3bridge.schema import ACTION_MASK, REWARD, Column, Message, Table
-from ns3bridge.simulator import Simulator
-from ns3bridge.spaces import box, discrete, joined
+from ns3bridge.program import Command
+from ns3bridge.schema import ACTION_MASK, REWARD, TIME, Message, Table
+from ns3bridge.simulator import Simulator, SimulatorOptions
+from ns3bridge.spaces import action_space, as_observation, as_row, observation_space, stacked
 
 
 class BridgeEnv(gymnasium.Env[Any, Any]):
@@ -20,13 +19,14 @@ class BridgeEnv(gymnasium.Env[Any, Any]):
     Two names are special. The reward is the sum of every column `reward`, in any table, since
     the last step. A column `action_mask` goes to `info` and `action_masks()`. Other tables go to
     `info["tables"]` when they have rows, as a list with an entry per message.
+    `info["time_ms"]` is the simulated time.
     """
 
-    def __init__(self, command: Command, **options: Unpack[LaunchOptions]) -> None:
+    def __init__(self, command: Command, **options: Unpack[SimulatorOptions]) -> None:
         self.simulator = Simulator(command, **options)
         schema = self.simulator.schema
         observed = {
-            name: box(_with_axis(column))
+            name: column
             for name, column in schema.tables.get(schema.answered or "", {}).items()
             if name not in (REWARD, ACTION_MASK)
         }
@@ -35,7 +35,10 @@ class BridgeEnv(gymnasium.Env[Any, Any]):
             raise ValueError("the program declares no actions, or nothing to observe")
         if len(schema.replies) > 1:
             self.simulator.close()
-            raise ValueError(f"Gymnasium has one kind of agent, and {list(schema.replies)} all act")
+            raise ValueError(
+                f"Gymnasium has one kind of agent, and {list(schema.replies)} all act: "
+                "use ParallelBridgeEnv"
+            )
         self._answered = schema.answered
         self._observed = list(observed)
         self._actions = schema.actions
@@ -45,8 +48,8 @@ class BridgeEnv(gymnasium.Env[Any, Any]):
             for name, table in schema.tables.items()
             if table and name != schema.answered
         }
-        self.observation_space = joined(observed)
-        self.action_space = joined({name: _action_space(x) for name, x in schema.actions.items()})
+        self.observation_space = observation_space(observed)
+        self.action_space = action_space(schema.actions)
         self._requests: Table = {}
         self._rows = self._row = 0
         self._chosen: list[Any] = []
@@ -66,28 +69,19 @@ class BridgeEnv(gymnasium.Env[Any, Any]):
         if self._rows <= 1:
             # A Box of shape (1,) is also a column of one row.
             return self._advance(self.simulator.step(action))
-        self._chosen.append(self._checked(action))
+        self.simulator.check_row(action)  # now, and not when the other rows have theirs
+        self._chosen.append(as_row(action, self._actions))
         if len(self._chosen) < self._rows:
             self._row += 1
-            return self._observation(), 0.0, False, False, self._with_mask({})
+            return self._observation(), 0.0, False, False, self._informed({})
         chosen, self._chosen = self._chosen, []
-        columns = {name: np.concatenate([row[name] for row in chosen]) for name in self._actions}
-        return self._advance(self.simulator.step(dict[str, Any](columns)))
+        return self._advance(self.simulator.step(stacked(chosen, self._actions)))
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._requests[ACTION_MASK][self._row].astype(bool)
 
     def close(self) -> None:
         self.simulator.close()
-
-    def _checked(self, action: Any) -> Table:
-        """An action that must wait for the other rows, refused now and not some steps later."""
-        self.simulator.check_row(action)
-        named = action if isinstance(action, dict) else dict.fromkeys(self._actions, action)
-        return {
-            name: np.array(named[name], column.dtype).reshape(1, *column.shape)
-            for name, column in self._actions.items()
-        }
 
     def _advance(self, message: Message) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Runs on to the next message that asks for a decision, or to the end."""
@@ -114,28 +108,14 @@ class BridgeEnv(gymnasium.Env[Any, Any]):
                 self._requests = {name: values.copy() for name, values in self._requests.items()}
                 if not self._requests:
                     return None, reward, terminated, truncated, info
-            return self._observation(), reward, terminated, truncated, self._with_mask(info)
+            return self._observation(), reward, terminated, truncated, self._informed(info)
 
     def _observation(self) -> Any:
-        requests, row = self._requests, self._row
-        if len(self._observed) == 1:
-            return _row_of(requests[self._observed[0]], row)
-        return {name: _row_of(requests[name], row) for name in self._observed}
+        return as_observation(self._requests, self._observed, self._row)
 
-    def _with_mask(self, info: dict[str, Any]) -> dict[str, Any]:
+    def _informed(self, info: dict[str, Any]) -> dict[str, Any]:
         if ACTION_MASK in self._requests:
             info[ACTION_MASK] = self._requests[ACTION_MASK][self._row].astype(np.int8)
+        if (time_ms := self.simulator.time_ms) is not None:
+            info[TIME] = time_ms
         return info
-
-
-def _with_axis(column: Column) -> Column:
-    """Learning libraries expect a Box to have at least one axis."""
-    return dataclasses.replace(column, shape=column.shape or (1,))
-
-
-def _action_space(column: Column) -> gymnasium.Space[Any]:
-    return discrete(column) or box(_with_axis(column))
-
-
-def _row_of(values: NDArray[Any], row: int) -> NDArray[Any]:
-    return values[row] if values.ndim > 1 else values[row : row + 1]

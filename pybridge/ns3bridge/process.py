@@ -108,6 +108,15 @@ class Process:
             self._child.wait(seconds and max(start + seconds - time.monotonic(), 0))
         return self._child.returncode
 
+    def executables(self) -> list[Path]:
+        """Of all that it has started too, such as the program behind `./ns3 run`."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if os.getpgid(int(entry.name)) == self._guard.pid:
+                    found.append((entry / "exe").resolve(strict=True))
+        return found
+
     def kill(self) -> None:
         self._end()
 

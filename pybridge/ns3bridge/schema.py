@@ -11,9 +11,13 @@ from numpy.typing import DTypeLike, NDArray
 
 Table = dict[str, NDArray[Any]]
 
-# Two names of columns are special.
+# These names of columns are special.
 REWARD = "reward"
 ACTION_MASK = "action_mask"
+USER = "user"
+DECISION_ID = "decision_id"
+DONE = "done"
+TIME = "time_ms"
 
 # The `dtype.char` of each type that a column can have.
 NUMBER_CODES = "?bBhHiIlLqQfd"
@@ -33,17 +37,27 @@ class Column:
 
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
-    low: float
-    high: float
+    #: A number, or for an array with one axis, a tuple with one for each element.
+    low: Any
+    high: Any
 
     def __init__(
         self,
         dtype: DTypeLike,
         shape: Sequence[int] = (),
-        low: float = -math.inf,
-        high: float = math.inf,
+        low: float | Sequence[float] = -math.inf,
+        high: float | Sequence[float] = math.inf,
     ) -> None:
+        if np.ndim(low) or np.ndim(high):
+            if len(shape) != 1 or {np.shape(low), np.shape(high)} - {(), tuple(shape)}:
+                raise ValueError(f"the limits should be numbers, or have the shape {tuple(shape)}")
+            low, high = (tuple(np.broadcast_to(x, shape).tolist()) for x in (low, high))
         self.__dict__.update(dtype=np.dtype(dtype), shape=tuple(shape), low=low, high=high)
+
+    @property
+    def ranges(self) -> list[tuple[float, float]]:
+        """The limits of each element, or one pair for them all."""
+        return list(zip(np.ravel(self.low).tolist(), np.ravel(self.high).tolist(), strict=True))
 
     @property
     def choices(self) -> range | None:
@@ -53,6 +67,16 @@ class Column:
         if not self.shape and self.dtype.kind in "iu" and math.isfinite(self.high - self.low):
             return range(math.ceil(self.low), math.floor(self.high) + 1)
         return None
+
+    @property
+    def idle(self) -> NDArray[Any]:
+        """The value nearest to zero, for a row that no agent has answered."""
+        return np.zeros(self.shape).clip(self.low, self.high).astype(self.dtype)
+
+
+def users_of(table: Table) -> list[int]:
+    """Whose each row is. Without a column that says so, row i is user i."""
+    return table[USER].tolist() if USER in table else [*range(len(next(iter(table.values()), ())))]
 
 
 @dataclass(frozen=True)

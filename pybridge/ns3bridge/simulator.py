@@ -1,14 +1,20 @@
 """Python's side of a program that uses ns3bridge::Agent."""
 
+import math
 import os
-from typing import Any
+from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
 from ns3bridge import _native
+from ns3bridge.delay import ActionDelay
 from ns3bridge.process import EXIT_GRACE_SECONDS, Process
-from ns3bridge.program import Program, checked_seed
+from ns3bridge.program import Command, LaunchOptions, Program, checked_seed
 from ns3bridge.schema import Message, Schema
+
+
+class SimulatorOptions(LaunchOptions, total=False):
+    action_delay_ms: float
 
 
 class Simulator(Program[_native.TableHost]):
@@ -20,11 +26,26 @@ class Simulator(Program[_native.TableHost]):
                 actions = choose(tables["requests"]["observation"])
                 tables, terminated, truncated = simulator.step(actions)
 
-    The options are `cwd`, `env`, `show_output` and `connect_timeout`: see `Launch`.
+    The options are `cwd`, `env`, `show_output` and `connect_timeout`: see `Launch`. With
+    `action_delay_ms`, each row gets its user's newest action that is at least so old.
     """
 
-    _schema: Schema | None = None
-    _seed: int | None = None
+    def __init__(
+        self, command: Command, action_delay_ms: float = 0, **options: Unpack[LaunchOptions]
+    ) -> None:
+        super().__init__(command, **options)
+        if not 0 <= action_delay_ms < math.inf:
+            raise ValueError(f"action_delay_ms must be 0 or more, got {action_delay_ms}")
+        self._action_delay_ms = action_delay_ms
+        self._delay: ActionDelay | None = None
+        self._schema: Schema | None = None
+        self._seed: int | None = None
+        self._last_time_ms: float | None = None
+
+    @property
+    def time_ms(self) -> float | None:
+        """The simulated time of the last message, or None if the program has no clock."""
+        return self._host.time_ms if self._host else self._last_time_ms
 
     @property
     def schema(self) -> Schema:
@@ -40,7 +61,15 @@ class Simulator(Program[_native.TableHost]):
 
     def reset(self, seed: int | None = None) -> Message:
         """Abandons any episode under way, and returns the first message of a new one."""
-        seed = checked_seed(seed)
+        message = self._begin(checked_seed(seed))
+        if self._action_delay_ms:
+            if self.time_ms is None:
+                raise ValueError("action_delay_ms needs the program's time: call agent.SetClock")
+            self._delay = ActionDelay(self.schema, self._action_delay_ms)
+            self._delay.note(message.tables)
+        return message
+
+    def _begin(self, seed: int) -> Message:
         while True:
             host = self._host or self._start()
             has_served, self._seed = self._seed is not None, seed
@@ -60,7 +89,7 @@ class Simulator(Program[_native.TableHost]):
         if host is None:
             raise ValueError("no episode is under way: call reset")
         try:
-            return host.step(actions)
+            return _late(host, self._delay, actions) if self._delay else host.step(actions)
         except BaseException as error:
             message = self._last_words(host, error, may_be_none=False)
             assert message is not None
@@ -101,6 +130,7 @@ class Simulator(Program[_native.TableHost]):
     ) -> Message | None:
         """The message, if any, that a program sent as it exited with status 0."""
         when = "during an episode", self._repeat()
+        self._last_time_ms = host.time_ms
         process = self._await_exit(error, *when)
         if host.last_words is None and not may_be_none:
             raise process.failure(*when) from None
@@ -109,3 +139,11 @@ class Simulator(Program[_native.TableHost]):
     def _repeat(self) -> list[str]:
         seed = [] if self._seed is None else ["--seed", str(self._seed)]
         return ["ns3bridge", "run", *seed, "--"]
+
+
+def _late(host: _native.TableHost, delay: ActionDelay, actions: object) -> Message:
+    chosen = host.parse(actions)
+    delay.swap(chosen, host.time_ms or 0)
+    message = host.step(chosen if len(chosen) > 1 else chosen.popitem()[1])
+    delay.note(message.tables)
+    return message

@@ -1,5 +1,8 @@
 import hashlib
 import os
+import shlex
+import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -43,6 +46,24 @@ def segment():
     path = Path("/dev/shm", f"ns3bridge test {uuid.uuid4().hex}")
     yield path
     path.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def execute(peer, tmp_path):
+    """Runs a script by `ns3bridge exec`, beside a folder `tree` whose `./ns3 run` is the peer."""
+    launcher = tmp_path / "tree/ns3"
+    launcher.parent.mkdir()
+    launcher.write_text(f'#!/bin/sh\necho "$@" >>launches\nshift\n{shlex.quote(peer)} "$@"\n')
+    launcher.chmod(0o755)
+
+    def run(script, *arguments, status=0):
+        (tmp_path / "script.py").write_text(script)
+        command = [Path(sys.executable).with_name("ns3bridge"), "exec", "script.py", *arguments]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
 
 
 @pytest.fixture(scope="session")

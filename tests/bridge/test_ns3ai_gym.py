@@ -126,8 +126,8 @@ def test_actions_arrive_and_endings_differ(make_env, segment, ending, flags):
     ("change", "problem"),
     [
         ({"int": [1]}, "'action.int' needs the shape"),
-        ({"double": [np.nan]}, "'action.double' .* nan"),
-        ({"pair": (5, np.zeros((2, 2)))}, r"'action.pair\[0\]' .* from 0 to 4, got 5"),
+        ({"uint": [-1]}, "'action.uint' .* got -1"),
+        ({"pair": (2**31, np.zeros((2, 2)))}, r"'action.pair\[0\]' needs int32"),
         ({"pair": (1,)}, "'action.pair' needs a tuple of 2"),
         ({"extra": 1}, "'action' needs a dict with the keys"),
     ],
@@ -138,6 +138,45 @@ def test_a_bad_action_names_its_field(make_env, change, problem):
         with pytest.raises(ValueError, match=problem):
             env.step(good | change)
         np.testing.assert_equal(env.step(good)[0], good)
+
+
+def test_an_action_outside_the_declared_limits_arrives_as_it_is(make_env):
+    with make_env() as env:
+        action = env.reset()[0] | {"uint": np.array([73_270]), "double": np.array([np.inf])}
+        np.testing.assert_equal(env.step(action)[0], action)
+
+
+SCRIPT = """
+import sys
+import gymnasium as gym
+import ns3ai_gym_env
+
+env = gym.make("ns3ai_gym_env/Ns3-v0", targetName=sys.argv[1], ns3Path="tree", ns3Settings={"n": 3})
+print(env.action_space)
+for seed in None, 7:
+    obs, info = env.reset(seed=seed)
+    seen = [obs.tolist(), obs.dtype.name, info]
+    while True:
+        obs, reward, done, _, info = env.step([len(seen), 2.5, 9])
+        seen.append((obs.tolist(), done, _, info))
+        if done:
+            break
+    print(seen)
+env.close()
+"""
+
+
+@pytest.mark.parametrize("ending", [SIMULATION_END, GAME_OVER])
+def test_a_script_for_ns3ais_environment_runs_unchanged(execute, tmp_path, ending):
+    space = box_space(-1, 1, DOUBLE, [2, 2])
+    first = box_data(FLOAT, struct.pack("<4f", 0, 0.25, -0.5, 1))
+    messages = [(field(1, space) + field(2, space)).hex(), field(1, first).hex(), ending]
+    result = execute(SCRIPT, f"gym 'My Seg' {' '.join(messages)}")
+    steps = [([n, 2.5, 9.0], n == 5, False, {"info": {}}) for n in (3.0, 4.0, 5.0)]
+    episode = str([[0.0, 0.25, -0.5, 1.0], "float64", {}, *steps])
+    assert result.stdout.splitlines() == ["Box(-1.0, 1.0, (2, 2), float64)", episode, episode]
+    assert "the seed does not reach the program" in result.stderr
+    assert (tmp_path / "tree/launches").read_text().count("-- --n=3\n") == 2
 
 
 def test_an_action_too_long_for_the_buffer_is_refused(make_env):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from ns3bridge import SimulatorError
-from ns3bridge.ns3ai import MessageProgram, Names
+from ns3bridge.ns3ai import MessageProgram, Names, struct_dtype
+from ns3bridge.ns3ai.header import LayoutError
 
 ACTION = [("level", "i2"), ("power", "f8")]
 STATE = [("step", "u1"), ("time", "u8"), ("gains", "f4", 3), ("last", ACTION)]
@@ -73,11 +74,60 @@ def test_a_nested_struct_can_be_sent(program):
             simulator.send({"action": (1, 2, 3)})
         simulator.send({"action": (6, 0.5)})
         assert simulator.receive().last.item() == (6, 0.5)
+        for bad in {"level": 2**15}, {"level": 0.5}, {"gain": 1}:
+            with pytest.raises(ValueError, match="'action'"):
+                simulator.send({"action": bad})
+        simulator.send({"action": {"power": np.inf}})
+        last = simulator.receive().last
+        assert (last.level, last.power) == (6, np.inf)
+
+
+def test_arrays_of_structs_are_sent_as_lists_of_dicts(program):
+    with program("struct", sends=[("data", [("data", [("var", "i2")], 8)])]) as simulator:
+        simulator.receive()
+        simulator.send({"data": {"data": [{"var": 7 - i} for i in range(8)]}})
+        assert simulator.receive().last.level == 7
+
+
+def test_dtypes_are_read_from_a_header(program, write):
+    header = Path(__file__).parent / "programs/records.h"
+    state, action = (struct_dtype(header, name) for name in ("State", "Action"))
+    assert (state, action) == (np.dtype(STATE, align=True), np.dtype(ACTION, align=True))
+    with program("struct", receives=state, sends=action) as simulator:
+        assert simulator.receive().time == 2**63
+    text = """#include <array>
+        namespace my { enum class E : short {}; struct __attribute__((packed)) S {
+            bool b; E e; std::array<std::array<float, 2>, 3> a; }; struct P { int* p; }; }"""
+    packed = np.dtype([("b", "?"), ("e", "i2"), ("a", "f4", (3, 2))])
+    assert struct_dtype(write("my.h", text), "my::S") == packed
+    assert struct_dtype(write("my.h", text.replace("short", "long")), "my::S")["e"] == "i8"
+    for name, cause in ("my::P", r"int \* is not a number"), ("my::Q", "no type named 'Q'"):
+        with pytest.raises(LayoutError, match=cause):
+            struct_dtype(write("my.h", text), name)
+
+
+def test_a_seed_fills_its_placeholder_or_the_user_is_told(build, segment, recwarn):
+    def first_time(*arguments):
+        command = [build("own-seed"), segment.name, *arguments]
+        with MessageProgram(command, STATE, ACTION, names=Names(segment.name)) as simulator:
+            simulator.start(seed=12)
+            return simulator.receive().time
+
+    assert (first_time("{seed}"), len(recwarn)) == (12, 0)
+    with pytest.warns(UserWarning, match="own-seed calls SetRun itself"):
+        assert first_time("5") == 5
+
+
+def test_an_ordinary_abort_does_not_blame_boost(build, segment):
+    command = [build("own-seed"), segment.name]
+    with pytest.raises(SimulatorError, match="give a seed") as caught:
+        MessageProgram(command, STATE, ACTION, names=Names(segment.name)).receive()
+    assert "Boost" not in str([caught.value, getattr(caught.value, "__notes__", "")])
 
 
 @pytest.mark.parametrize(
     ("reply", "problem"),
-    [((40000, 1), "'level'"), ((1, np.nan), "'power'"), ({"gain": 1}, "gain"), (1, "the fields")],
+    [((40000, 1), "'level'"), ((1, "x"), "'power'"), ({"gain": 1}, "gain"), (1, "the fields")],
 )
 def test_a_bad_reply_names_its_field_and_can_be_retried(program, reply, problem):
     with program("struct") as simulator:

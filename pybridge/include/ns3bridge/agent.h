@@ -30,8 +30,10 @@
 #include "schema.h"
 #include "table.h"
 
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 
 namespace ns3bridge
 {
@@ -104,6 +106,12 @@ class Agent
         m_metadata[key] = value;
     }
 
+    /// Each message then carries the simulated time that `nowMs` gives. ServeEpisodes sets ns-3's.
+    void SetClock(std::function<double()> nowMs)
+    {
+        m_nowMs = std::move(nowMs);
+    }
+
     /// Waits for Python's reset, and empties the tables. False means that it is time to exit.
     bool NextEpisode()
     {
@@ -125,6 +133,7 @@ class Agent
             table.Clear();
         }
         m_seed = m_nextSeed;
+        m_timeMs = Envelope{}.timeMs;
         m_state = State::RUNNING;
         return true;
     }
@@ -150,6 +159,7 @@ class Agent
         }
         if (m_state == State::RUNNING)
         {
+            ReadClock();
             Send(Kind::REQUEST, PackTables());
             Receive();
         }
@@ -161,6 +171,7 @@ class Agent
     {
         if (m_state == State::RUNNING)
         {
+            ReadClock();
             Send(ending == Ending::TERMINATED ? Kind::TERMINATED : Kind::TRUNCATED, PackTables());
             m_state = State::IDLE;
         }
@@ -209,6 +220,14 @@ class Agent
         if (m_state != State::DECLARING)
         {
             throw std::logic_error(what + " is declared after the first episode");
+        }
+    }
+
+    void ReadClock()
+    {
+        if (m_nowMs)
+        {
+            m_timeMs = std::fmax(m_timeMs, m_nowMs()); // Simulator::Destroy sets ns-3's back
         }
     }
 
@@ -263,7 +282,7 @@ class Agent
     void Send(Kind kind, size_t size, bool finished = false)
     {
         m_link.Await(m_link.Outgoing().empty);
-        m_outgoing = {kind, size};
+        m_outgoing = {kind, size, m_timeMs};
         m_link.Finished() = finished;
         m_link.MarkWritten();
     }
@@ -301,6 +320,8 @@ class Agent
     std::deque<Reply> m_replies;
     std::map<std::string, std::string> m_metadata;
     State m_state = State::DECLARING;
+    std::function<double()> m_nowMs;
+    double m_timeMs = Envelope{}.timeMs;
     uint64_t m_seed = 0;
     uint64_t m_nextSeed = 0;
 };

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 namespace ns3bridge
 {
@@ -48,6 +49,7 @@ struct Envelope
 {
     Kind kind;
     uint64_t value; ///< the seed of a RESET, otherwise the size of the payload
+    double timeMs = std::numeric_limits<double>::quiet_NaN(); ///< if the program has a clock
 };
 
 constexpr size_t

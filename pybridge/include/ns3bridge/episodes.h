@@ -10,12 +10,20 @@
 namespace ns3bridge
 {
 
+/// For Agent::SetClock.
+inline double
+NowMs()
+{
+    return ns3::Simulator::Now().GetNanoSeconds() / 1e6;
+}
+
 /// Calls `episode` at each reset, on a fresh simulator whose random streams follow Python's seed.
 /// `episode` builds the scenario and runs it. If it does not end the episode, that is truncated.
 template <typename Episode>
 void
 ServeEpisodes(Agent& agent, Episode episode)
 {
+    agent.SetClock(NowMs);
     while (agent.NextEpisode())
     {
         ns3::RngSeedManager::SetRun(agent.Seed());

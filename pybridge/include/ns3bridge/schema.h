@@ -40,6 +40,19 @@ Number(double value)
     return {json, std::to_chars(json, std::end(json), value, std::chars_format::scientific).ptr};
 }
 
+/// One number, or a list with one for each element.
+inline std::string
+Limits(const Field& field, double Range::* limit)
+{
+    std::string json;
+    for (const Range& range : field.ranges)
+    {
+        json += json.empty() ? "" : ",";
+        json += Number(range.*limit);
+    }
+    return field.ranges.size() == 1 ? json : '[' + json + ']';
+}
+
 /// A JSON object with the member that `describe` gives for each item.
 template <typename Items, typename Describe>
 std::string
@@ -59,8 +72,8 @@ Columns(Table& table)
 {
     return Object(table.Fields(), [](const Field& field) {
         return Text(field.name) + ":[" + Text(field.kind + std::to_string(field.itemSize)) + ",[" +
-               (field.isArray ? std::to_string(field.width) : "") + "]," + Number(field.range.low) +
-               ',' + Number(field.range.high) + ']';
+               (field.isArray ? std::to_string(field.width) : "") + "]," +
+               Limits(field, &Range::low) + ',' + Limits(field, &Range::high) + ']';
     });
 }
 

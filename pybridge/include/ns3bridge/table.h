@@ -30,7 +30,7 @@ struct Field
     size_t itemSize;
     bool isArray; ///< Python sees the shape (rows, width) and not (rows,)
     size_t width;
-    Range range;
+    std::vector<Range> ranges; ///< one for all of a row's values, or one for each
     std::vector<std::byte> bytes = {};
 
     size_t RowSize() const
@@ -39,14 +39,14 @@ struct Field
     }
 
     template <typename T>
-    static Field Of(const std::string& name, bool isArray, size_t width, Range range)
+    static Field Of(const std::string& name, bool isArray, size_t width, std::vector<Range> ranges)
     {
         static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "a column holds numbers or bools");
         const char kind = std::is_same_v<T, bool>       ? 'b'
                           : std::is_floating_point_v<T> ? 'f'
                           : std::is_signed_v<T>         ? 'i'
                                                         : 'u';
-        return {name, kind, sizeof(T), isArray, width, range};
+        return {name, kind, sizeof(T), isArray, width, std::move(ranges)};
     }
 };
 
@@ -103,14 +103,21 @@ class Table
     template <typename T>
     Column<T> AddColumn(const std::string& name, Range range = {})
     {
-        return {*this, AddField(Field::Of<T>(name, false, 1, range))};
+        return {*this, AddField(Field::Of<T>(name, false, 1, {range}))};
     }
 
     /// Python sees the shape (rows, width). The width may be 0.
     template <typename T>
     ArrayColumn<T> AddArrayColumn(const std::string& name, size_t width, Range range = {})
     {
-        return {*this, AddField(Field::Of<T>(name, true, width, range))};
+        return {*this, AddField(Field::Of<T>(name, true, width, {range}))};
+    }
+
+    /// The same, with limits for each element, as in {{0, 1}, {-90, 90}}.
+    template <typename T>
+    ArrayColumn<T> AddArrayColumn(const std::string& name, const std::vector<Range>& ranges)
+    {
+        return {*this, AddField(Field::Of<T>(name, true, ranges.size(), ranges))};
     }
 
     /// Appends rows of zeros, and returns the index of the first.

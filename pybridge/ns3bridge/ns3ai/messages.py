@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from ns3bridge import _native
 from ns3bridge.ns3ai.named import NamedProgram, Names
+from ns3bridge.ns3ai.nested import assign, by_attribute
 from ns3bridge.program import Command, LaunchOptions
 from ns3bridge.schema import NUMBER_CODES, Column
 
@@ -21,7 +22,8 @@ class Layout:
 
     def __init__(self, dtype: np.dtype[Any], vector_size: int | None) -> None:
         assert dtype.fields is not None
-        self.dtype = dtype
+        self.dtype = by_attribute(dtype)
+        self.assign = assign
         self.vector_size = vector_size
         self.record_type = collections.namedtuple("Record", dtype.fields, rename=True)  # type: ignore[misc]
         self.fields = [
@@ -43,6 +45,7 @@ class MessageProgram(NamedProgram[_native.RecordHost]):
                 program.send(message.a + message.b)
 
     The dtypes list the members of the two C++ structs in order, and are padded as C pads them.
+    `struct_dtype` reads them from a header.
     With `vector_size`, each message is a vector of that many structs.
     """
 
@@ -66,7 +69,7 @@ class MessageProgram(NamedProgram[_native.RecordHost]):
         self._has_finished = False
 
     def start(self, seed: int | None = None) -> None:
-        """Runs the program from the beginning, with `seed` as ns-3's RngRun if one is given."""
+        """Runs the program from the beginning, with `seed` as ns-3's RngRun and for `{seed}`."""
         rows = 1 if self._vector_size is None else self._vector_size
         size = 2 * rows * sum(dtype.itemsize for dtype in self._dtypes) + self._spare_bytes
         layouts = [Layout(dtype, self._vector_size) for dtype in self._dtypes]
@@ -130,7 +133,8 @@ def _struct(description: DTypeLike, role: str) -> np.dtype[Any]:
     dtype = np.dtype(description, align=True)
     if not dtype.names or not dtype.itemsize or dtype.hasobject or not dtype.isnative:
         raise ValueError(f"`{role}` must list a struct's members, as in [('delay', 'f8')]")
-    if dtype != _padded(dtype) and not isinstance(description, dict):
+    has_offsets = isinstance(description, dict) or dtype.metadata
+    if dtype != _padded(dtype) and not has_offsets:
         raise ValueError(f"`{role}` is not padded as C pads a struct: make it with align=True")
     return dtype
 

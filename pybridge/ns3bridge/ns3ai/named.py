@@ -3,6 +3,9 @@
 import dataclasses
 import fcntl
 import os
+import signal
+import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -12,6 +15,9 @@ from ns3bridge.process import Process, SimulatorError
 from ns3bridge.program import Command, HostT, LaunchOptions, Program, checked_seed
 
 SEGMENT_DIRECTORY = Path("/dev/shm")
+SEED = "{seed}"
+DEFAULT_RUN = 1  # ns-3's
+_SET_RUN = b"_ZN3ns314RngSeedManager6SetRunE"  # as a program's symbols have it
 
 
 class Names(NamedTuple):
@@ -29,31 +35,29 @@ class NamedProgram(Program[HostT]):
     ) -> None:
         super().__init__(command, **options)
         self._names = names or Names()
-        if "/" in self._names.segment or self._names.segment in ("", ".", ".."):
-            raise ValueError(f"{self._names.segment!r} cannot be a segment's name")
+        segment_path(self._names)
+        self._takes_seed = any(SEED in word for word in self._launch.command)
+        self._seed_is_checked = self._takes_seed
 
     def _start(
         self, make_host: Callable[[str, _native.ObjectNames], HostT], seed: int | None
     ) -> HostT:
-        """Starts the program afresh. A seed becomes ns-3's RngRun."""
-        launch = self._launch
+        """Starts the program afresh. A seed becomes ns-3's RngRun, and stands for `{seed}`."""
+        text = str(DEFAULT_RUN if seed is None else checked_seed(seed))
+        command = [word.replace(SEED, text) for word in self._launch.command]
+        env = dict(self._launch.env or {})
         if seed is not None:
-            env = dict(launch.env or {})
             others = env.get("NS_GLOBAL_VALUE", os.environ.get("NS_GLOBAL_VALUE", ""))
             values = [x for x in others.split(";") if x and not x.startswith("RngRun=")]
-            env["NS_GLOBAL_VALUE"] = ";".join([*values, f"RngRun={checked_seed(seed)}"])
-            launch = dataclasses.replace(launch, env=env)
+            env["NS_GLOBAL_VALUE"] = ";".join([*values, f"RngRun={text}"])
+        launch = dataclasses.replace(self._launch, command=command, env=env)
         self.close()
-        path = SEGMENT_DIRECTORY / self._names.segment
-        with os.fdopen(_claim(path), "rb"):
-            try:
-                host = make_host(str(path), _native.ObjectNames(*self._names[1:]))
-            except BaseException as error:
-                path.unlink()
-                if not isinstance(error, RuntimeError):
-                    raise
-                raise SimulatorError(f"{SEGMENT_DIRECTORY}: {error}") from None
-        self._adopt(host, Process(launch, {}, owned=[path]))
+        host = create_segment(self._names, make_host)
+        process = Process(launch, {}, owned=[segment_path(self._names)])
+        self._adopt(host, process)
+        if seed is not None and not self._seed_is_checked:
+            self._seed_is_checked = True
+            _warn_of_own_seeding(host, process)
         return host
 
     def _connection_failure(self, error: BaseException) -> SimulatorError:
@@ -62,14 +66,52 @@ class NamedProgram(Program[HostT]):
             failure = self._await_exit(error, when).failure(when)
         except SimulatorError as raised:
             failure = raised
-        if failure.status is not None and failure.status < 0:
-            # Stock ns3-ai uses the null pointer that it gets for an object it cannot find.
-            failure.add_note(
-                f"It would crash like this if its names differed from {tuple(self._names)}, or if "
-                "its Boost laid segments out differently from ns3bridge's, as 1.90 does from 1.85 "
-                "and older. To build ns3bridge with the program's Boost, set Boost_ROOT."
+        return with_likely_cause(failure, self._names)
+
+
+def segment_path(names: Names) -> Path:
+    if "/" in names.segment or names.segment in ("", ".", ".."):
+        raise ValueError(f"{names.segment!r} cannot be a segment's name")
+    return SEGMENT_DIRECTORY / names.segment
+
+
+def create_segment(names: Names, make_host: Callable[[str, _native.ObjectNames], HostT]) -> HostT:
+    path = segment_path(names)
+    with os.fdopen(_claim(path), "rb"):
+        try:
+            return make_host(str(path), _native.ObjectNames(*names[1:]))
+        except BaseException as error:
+            path.unlink()
+            if not isinstance(error, RuntimeError):
+                raise
+            raise SimulatorError(f"{SEGMENT_DIRECTORY}: {error}") from None
+
+
+def with_likely_cause(failure: SimulatorError, names: Names) -> SimulatorError:
+    """Of a program that ended before its first message."""
+    # Stock ns3-ai uses the null pointer that it gets for an object it cannot find. Its crash is
+    # passed on by `./ns3 run` and by a shell as an exit status.
+    crashed = failure.status in (-signal.SIGSEGV, 256 - signal.SIGSEGV, 128 + signal.SIGSEGV)
+    if crashed or "boost::interprocess" in failure.stderr:
+        failure.add_note(
+            f"It would crash like this if its names differed from {tuple(names)}, or if its Boost "
+            f"laid segments out differently from ns3bridge's {_native.BOOST_VERSION}, as 1.90 does "
+            "from 1.85 and older. The cure for that, where PREFIX/include/boost is the program's "
+            "Boost, is to run this in rachlab's folder: Boost_ROOT=PREFIX make rebuild"
+        )
+    return failure
+
+
+def _warn_of_own_seeding(host: _native.Host, process: Process) -> None:
+    while not host.has_connected and process.is_alive(False):
+        time.sleep(0.002)
+    for executable in process.executables():
+        if _SET_RUN in executable.read_bytes():
+            warnings.warn(
+                f"{executable.name} calls SetRun itself, so the seed may not reach it: put {SEED} "
+                f"in its command where it takes its own, as in --simSeed={SEED}",
+                stacklevel=4,
             )
-        return failure
 
 
 def _claim(path: Path) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ns3bridge import Schema, Table
-from ns3bridge.schema import ACTION_MASK, REWARD
+from ns3bridge import Simulator, Table
+from ns3bridge.schema import ACTION_MASK, DECISION_ID, REWARD, TIME, USER
 from rachlab.models.program.observer import Observer
-from rachlab.models.program.schema import DECISION_ID, TIME, USER, Deciders
+from rachlab.models.program.schema import Deciders
 from rachlab.models.program.tape import Tape
 from rachlab.scenarios.simulation import Records
 from rachlab_agents.interface import Array, Outcomes, Requests, Spec, Step, from_fields
@@ -19,23 +19,32 @@ Tables = Mapping[str, Table]
 _NOTHING = Outcomes(np.empty(0, np.int64), np.empty(0, np.float32))
 
 
-def ledger_for(schema: Schema, deciders: Deciders, users: int, features: Sequence[str]) -> "Ledger":
+def ledger_for(
+    simulator: Simulator, deciders: Deciders, users: int, features: Sequence[str]
+) -> "Ledger":
+    schema = simulator.schema
     rewarding = (name for name, table in schema.tables.items() if REWARD in table)
     payers = [name for name in rewarding if name == deciders.table or name not in schema.replies]
     if any(schema.tables[name][REWARD].shape for name in payers):
         raise InputError(f"program: a column '{REWARD}' holds one number in a row, not an array")
     numbered = [x for x in payers if x != deciders.table and DECISION_ID in schema.tables[x]]
     if numbered and DECISION_ID in deciders.columns:
-        return _Numbered(deciders, users, features, numbered[:1])
-    return _Accruing(deciders, users, features, payers)
+        return _Numbered(simulator, deciders, users, features, numbered[:1])
+    return _Accruing(simulator, deciders, users, features, payers)
 
 
 class Ledger(ABC):
     """`payers` are the tables that hold the role's rewards. Each step is in the program's loop."""
 
     def __init__(
-        self, deciders: Deciders, users: int, features: Sequence[str], payers: Sequence[str]
+        self,
+        simulator: Simulator,
+        deciders: Deciders,
+        users: int,
+        features: Sequence[str],
+        payers: Sequence[str],
     ) -> None:
+        self._simulator = simulator
         self.deciders, self._payers, self._users = deciders, payers, users
         widths = {name: deciders.width(name) for name in features}
         per_option = [name for name, width in widths.items() if width == deciders.actions > 1]
@@ -102,7 +111,11 @@ class Ledger(ABC):
         elif len(self._mask) != rows:
             self._mask = np.broadcast_to(self._all_allowed[0], (rows, self.spec.actions))
         observation = self._observe(table, rows)
-        return from_fields(Requests, (ids, users, observation, self._mask, table.get(TIME)))
+        times = table.get(TIME)
+        if times is None and (now := self._simulator.time_ms) is not None:
+            times = np.empty(rows)
+            times.fill(now)
+        return from_fields(Requests, (ids, users, observation, self._mask, times))
 
     def _who(self, table: Table) -> Array:
         if USER in table:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ns3bridge.schema import DECISION_ID, USER
 from rachlab.models.program.probe import launch, probe
-from rachlab.models.program.schema import DECISION_ID, USER, roles_of
+from rachlab.models.program.schema import roles_of
 from rachlab.models.program.settings import Program
 from rachlab.models.program.simulation import ProgramSimulation
 from rachlab.scenarios.base import Metric, Scenario

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ns3bridge import Schema, Simulator, SimulatorError
-from ns3bridge.schema import ACTION_MASK
+from ns3bridge.schema import ACTION_MASK, USER
 from rachlab.models.program.build import build
-from rachlab.models.program.schema import USER, roles_of
+from rachlab.models.program.schema import roles_of
 from rachlab.models.program.settings import Program
 from rachlab.user import inputs
 from rachlab_agents import choice
@@ -35,7 +35,8 @@ _probes: dict[str, Probe] = {}
 
 def launch(program: Program) -> Simulator:
     command = [str(build(program)[0])] if program.source else program.command
-    return Simulator([*command, *program.options], cwd=program.folder or None)
+    words = [*command, *program.options]
+    return Simulator(words, program.action_delay_ms, cwd=program.folder or None)
 
 
 def probe(program: Program) -> Probe:
@@ -68,7 +69,10 @@ def _play(simulator: Simulator, given: int | None) -> tuple[dict[str, int], int]
     roles, rng = roles_of(simulator.schema), np.random.default_rng(0)
     seen: dict[str, list[int]] = {role: [] for role in roles}
     decisions: Counter[str] = Counter()
-    tables, terminated, truncated = simulator.reset(1)
+    try:
+        tables, terminated, truncated = simulator.reset(1)
+    except ValueError as error:
+        raise InputError(f"program.{error}") from None
     for _ in range(PROBED_MESSAGES):
         if terminated or truncated:
             break

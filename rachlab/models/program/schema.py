@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from ns3bridge import Column, Schema
-from ns3bridge.schema import ACTION_MASK, REWARD
+from ns3bridge.schema import ACTION_MASK, DECISION_ID, REWARD, TIME, USER
 from rachlab.scenarios.features import Features
 from rachlab_agents.interface import LEAD, Array
 from rachlab_agents.settings import InputError
 
-USER, DECISION_ID, TIME = "user", "decision_id", "time_ms"
 ORACLE_PREFIX, SCALED_PREFIX = "oracle_", "scaled_"
 MAX_ACTIONS = 4_096
 

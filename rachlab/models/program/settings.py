@@ -20,6 +20,8 @@ class Program(Settings):
     arguments: dict[str, Any] = Field(default={})
     #: The most rows in one message, if the program does not say by the range of a column `user`.
     deciders: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    #: The simulated time that an action takes to reach the program.
+    action_delay_ms: Annotated[float, Field(ge=0, le=3_600_000)] = 0
     #: What agents are ranked on.
     metric: str = "mean_reward"
     higher_is_better: bool = True

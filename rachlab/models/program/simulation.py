@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ns3bridge import Message, Simulator, Table
-from ns3bridge.schema import REWARD
+from ns3bridge.schema import DECISION_ID, REWARD, USER
 from rachlab.models.program.ledger import ledger_for
-from rachlab.models.program.schema import DECISION_ID, USER, roles_of
+from rachlab.models.program.schema import roles_of
 from rachlab.models.program.tape import Tape
 from rachlab.scenarios.simulation import Records, Simulation
 from rachlab_agents.interface import LEAD, Array, Step
@@ -23,7 +23,7 @@ class ProgramSimulation(Simulation):
     ) -> None:
         self.simulator, schema = simulator, simulator.schema
         self.ledgers = {
-            role: ledger_for(schema, deciders, users[role], features.get(role, ()))
+            role: ledger_for(simulator, deciders, users[role], features.get(role, ()))
             for role, deciders in roles_of(schema).items()
         }
         self.spec = self.ledgers[LEAD].spec
