@@ -3,8 +3,8 @@
     python benchmarks/bridge.py NS3_TREE
 
 NS3_TREE holds a built ns3-ai whose three a-plus-b examples print nothing, with APB_SIZE at 900.
-The columns are ns3-ai on both sides, the same ns3-ai programs under ns3bridge's Python side, and
-ns3bridge on both sides.
+The columns are ns3-ai on both sides, the same programs and Python as `ns3bridge exec` runs them,
+those programs under ns3bridge's own Python interface, and ns3bridge on both sides.
 """
 
 import argparse
@@ -32,11 +32,13 @@ from ns3bridge.build import compile_program
 from ns3bridge.env import BridgeEnv
 from ns3bridge.ns3ai import MessageProgram
 from ns3bridge.ns3ai.env import Ns3AiEnv
+from ns3bridge.ns3ai.script import stand_in_for_ns3ai
 
 ROWS = 900
 TERMS, SUM = [("a", "u4"), ("b", "u4")], [("sum", "u4")]
 TARGETS = {"struct": "ns3ai_apb_msg_stru", "vector": "ns3ai_apb_msg_vec", "gym": "ns3ai_apb_gym"}
-TARGETS["tuned vector"] = TARGETS["vector"]
+TARGETS |= {"tuned vector": TARGETS["vector"], "table": TARGETS["struct"]}
+STRUCTS = ("struct", "table")
 SEGMENT = Path("/dev/shm/My Seg")
 PATIENCE_SECONDS = 2.0
 
@@ -69,9 +71,12 @@ def gym_session(env: Any, as_list: bool) -> Session:
 
 
 @contextlib.contextmanager
-def stock(tree: Path, mode: str) -> Iterator[Session]:
+def stock(tree: Path, mode: str, under_exec: bool = False) -> Iterator[Session]:
+    contrib = tree / "contrib"
     for module in ("ns3ai_utils.py", "messages_pb2.py", "ns3ai_gym_env", "ns3ai_*_py*.so"):
-        sys.path += [str(path.parent) for path in tree.rglob(module)]
+        sys.path += [str(path.parent) for path in contrib.rglob(module)]
+    if under_exec:
+        stand_in_for_ns3ai(contrib.rglob("apb_py.cc"))
     if mode == "gym":
         from ns3ai_gym_env.envs import Ns3Env
 
@@ -84,7 +89,7 @@ def stock(tree: Path, mode: str) -> Iterator[Session]:
 
     from ns3ai_utils import Experiment
 
-    is_vector = mode != "struct"
+    is_vector = mode not in STRUCTS
     binding = __import__("ns3ai_apb_py_vec" if is_vector else "ns3ai_apb_py_stru")
     experiment = Experiment(TARGETS[mode], tree, binding, True, is_vector, ROWS, 1 << 16)
     link = experiment.run()
@@ -125,7 +130,7 @@ def stock(tree: Path, mode: str) -> Iterator[Session]:
 @contextlib.contextmanager
 def messages(command: list[Any], mode: str) -> Iterator[Session]:
     with MessageProgram(
-        command, TERMS, SUM, vector_size=None if mode == "struct" else ROWS
+        command, TERMS, SUM, vector_size=None if mode in STRUCTS else ROWS
     ) as program:
 
         def run_struct(steps: int) -> None:
@@ -136,12 +141,12 @@ def messages(command: list[Any], mode: str) -> Iterator[Session]:
             for terms in itertools.islice(program, steps):
                 program.send(terms["a"] + terms["b"])
 
-        yield Session(run_struct if mode == "struct" else run_vector)
+        yield Session(run_struct if mode in STRUCTS else run_vector)
 
 
 @contextlib.contextmanager
 def mixed(tree: Path, mode: str) -> Iterator[Session]:
-    command = [next(x for x in tree.rglob(f"*{TARGETS[mode]}*") if is_program(x))]
+    command = [next(x for x in (tree / "build").rglob(f"*{TARGETS[mode]}*") if is_program(x))]
     if mode == "gym":
         with Ns3AiEnv(command) as env:
             yield gym_session(env, as_list=True)
@@ -159,7 +164,7 @@ def ours(program: Path, mode: str) -> Iterator[Session]:
         with BridgeEnv([program, "1"]) as env:
             yield gym_session(env, as_list=False)
     else:
-        with Simulator([program, str(ROWS)]) as simulator:
+        with Simulator([program, "1" if mode == "table" else str(ROWS)]) as simulator:
             state = [simulator.reset(1)]
 
             def run(steps: int) -> None:
@@ -167,7 +172,12 @@ def ours(program: Path, mode: str) -> Iterator[Session]:
                     terms = state[0].tables["terms"]["terms"]
                     state[0] = simulator.step(terms[:, 0] + terms[:, 1])
 
-            yield Session(run)
+            def run_one_row(steps: int) -> None:
+                for _ in range(steps):
+                    terms = state[0].tables["terms"]["terms"]
+                    state[0] = simulator.step(terms.item(0) + terms.item(1))
+
+            yield Session(run_one_row if mode == "table" else run)
 
 
 def is_program(path: Path) -> bool:
@@ -288,6 +298,7 @@ def isolated(measure: Callable[[Contender], float], contender: Contender) -> flo
 # Each row: what is measured, how, and whether ratios make sense.
 CASES: list[tuple[str, Callable[[Contender], float], bool]] = [
     ("Struct round trip, µs", lambda x: round_trip(x, "struct", 1000), True),
+    ("The same as a table of one row, µs", lambda x: round_trip(x, "table", 1000), True),
     (f"Vector of {ROWS} records, µs", lambda x: round_trip(x, "vector", 100), True),
     ("The same, ns3-ai's loop tuned, µs", lambda x: round_trip(x, "tuned vector", 100), True),
     ("Gymnasium step, µs", lambda x: round_trip(x, "gym", 1000), True),
@@ -304,12 +315,13 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5, help="of each timing, interleaved")
     arguments = parser.parse_args()
     tree = arguments.tree.resolve()
-    table = Table("", "ns3-ai", "ns3-ai program, our Python", "ns3bridge")
+    table = Table("", "ns3-ai", "Unchanged script", "ns3-ai program, our Python", "ns3bridge")
     with tempfile.TemporaryDirectory() as directory:
         program = Path(directory, "bridge_sum")
         compile_program(Path(__file__).with_name("bridge_sum.cc"), program)
         contenders: list[Contender] = [
             lambda mode: stock(tree, mode),
+            lambda mode: stock(tree, mode, under_exec=True),
             lambda mode: mixed(tree, mode),
             lambda mode: ours(program, mode),
         ]
@@ -318,11 +330,11 @@ def main() -> None:
             runs = [[isolated(measure, x) for x in contenders] for _ in repeats]
             values = [None if None in x else statistics.median(x) for x in zip(*runs, strict=True)]
             cells = [f"over {PATIENCE_SECONDS:g} s" if x is None else f"{x:.4g}" for x in values]
-            for column in (1, 2) if is_timing else ():
+            for column in (1, 2, 3) if is_timing else ():
                 cells[column] += f" ({values[0] / values[column]:,.1f}x)"
             table.add_row(name, *cells)
         table.add_row("Python killed: left behind", *map(python_killed, contenders))
-    Console(width=130).print(table)
+    Console(width=150).print(table)
 
 
 if __name__ == "__main__":

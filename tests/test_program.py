@@ -1,5 +1,6 @@
 """A user's own bridged program as a scenario."""
 
+import os
 import signal
 import sys
 from contextlib import closing
@@ -205,3 +206,17 @@ def test_a_misspelt_argument_or_metric_is_refused():
         make_plan(PATHS, "random", {"program.arguments.sendrs": 3})
     with pytest.raises(rachlab.InputError, match="did you mean 'mean_outcomes_delay_ms'"):
         make_plan(PATHS, "random", {"program.metric": "mean_outcomes_delay"})
+
+
+def test_the_5g_lena_example_in_a_tree_where_it_is_built(tmp_path):
+    if "LENA_TREE" not in os.environ:
+        pytest.skip("set LENA_TREE to an ns-3 tree with examples/lena/gnb-choice.cc built in it")
+    example = EXAMPLES / "lena/gnb-choice.toml"
+
+    def result(agent):
+        settings = {"program.folder": os.environ["LENA_TREE"]}
+        return rachlab.run(example, agent, settings, eval_episodes=4).metrics
+
+    first, again, random = map(result, ["rsrp", "rsrp", "random"])
+    assert first == again
+    assert first["mean_outcomes_mbps"] > random["mean_outcomes_mbps"] > 0

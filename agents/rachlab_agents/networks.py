@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rachlab_agents.backend import load_keras
-from rachlab_agents.interface import Array, Spec
+from rachlab_agents.interface import NO_OPTION, Array, Spec
 from rachlab_agents.settings import InputError
 
 _ZERO = np.zeros((), np.float32)
@@ -21,9 +21,12 @@ class Operations(NamedTuple):
     activation: Callable[..., Any]
     take: Callable[..., Any]
     reshape: Callable[..., Any]
+    concatenate: Callable[..., Any]
 
 
-NUMPY = Operations(lambda x: np.maximum(x, _ZERO, out=x), np.ndarray.take, np.ndarray.reshape)
+NUMPY = Operations(
+    lambda x: np.maximum(x, _ZERO, out=x), np.ndarray.take, np.ndarray.reshape, np.concatenate
+)
 
 
 @dataclass(frozen=True)
@@ -74,29 +77,36 @@ class Perceptron:
 
 @dataclass(frozen=True)
 class OptionScorer(Perceptron):
-    """One perceptron, run on each option's columns. The options' outputs lie side by side."""
+    """One perceptron, run on each option's columns. The options' outputs lie side by side.
+
+    A first action that takes no option has zeros, which the options' scores are measured from.
+    """
 
     columns: Array  # (options, sizes[0])
+    idle_outputs: int
 
     @classmethod
     def of(cls, spec: Spec, hidden: Sequence[int], outputs: int) -> Self:
         """One that gives so many outputs for each action."""
         user, own = spec.part_columns
-        ways = spec.actions // max(len(own), 1)
-        if not (own.size and np.array_equal(spec.options, np.arange(len(own)).repeat(ways))):
+        idle = int(spec.options[0] == NO_OPTION)
+        ways = (spec.actions - idle) // max(len(own), 1)
+        if not (own.size and np.array_equal(spec.options[idle:], np.arange(len(own)).repeat(ways))):
             raise InputError(
                 "agent.network: 'per-option' needs a feature of each option, and as many actions "
                 "for each; use 'flat'"
             )
         columns = np.c_[np.tile(user, (len(own), 1)), own]
-        return cls([columns.shape[1], *hidden, outputs * ways], columns)
+        return cls([columns.shape[1], *hidden, outputs * ways], columns, idle * outputs)
 
     def __call__(self, weights: Sequence[Any], values: Any, ops: Operations) -> Any:
         *stack, rows, _ = values.shape
         options, inputs = self.columns.shape
         own = ops.take(values, self.columns.ravel(), axis=-1)
         outputs = super().__call__(weights, ops.reshape(own, (*stack, rows * options, inputs)), ops)
-        return ops.reshape(outputs, (*stack, rows, options * self.sizes[-1]))
+        outputs = ops.reshape(outputs, (*stack, rows, options * self.sizes[-1]))
+        idle = [0 * outputs[..., :1]] * self.idle_outputs
+        return ops.concatenate([*idle, outputs], -1) if idle else outputs
 
 
 class Snapshot:

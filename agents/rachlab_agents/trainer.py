@@ -144,7 +144,7 @@ class Trainer:
 
     def _bind(self, weights: Tensors) -> Tensors:
         """Each network as a function of observations."""
-        ops = Operations(tf.nn.relu, tf.gather, tf.reshape)
+        ops = Operations(tf.nn.relu, tf.gather, tf.reshape, tf.concat)
         return {x: functools.partial(self._networks[x], weights[x], ops=ops) for x in weights}
 
     def _for_each_policy(self, function: Callable[..., Any], variables: Any, inputs: Any) -> Any:

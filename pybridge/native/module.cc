@@ -1,6 +1,7 @@
 // The extension module ns3bridge._native.
 #include "gym-host.h"
 #include "record-host.h"
+#include "struct-view.h"
 #include "table-host.h"
 
 #include <ns3bridge/agent.h>
@@ -58,6 +59,20 @@ BindHosts(nb::module_& module)
         .def("receive_state", &GymHost::ReceiveState)
         .def("step", &GymHost::Step, nb::arg().none())
         .def("request_stop", &GymHost::RequestStop);
+}
+
+void
+BindStructs(nb::module_& module)
+{
+    nb::class_<StructView>(module, "StructView")
+        .def(nb::init<nb::object>())
+        .def_ro("_memory", &StructView::memory);
+
+    static PyType_Slot slots[] = {{Py_tp_descr_get, reinterpret_cast<void*>(NumberMember::Get)},
+                                  {Py_tp_descr_set, reinterpret_cast<void*>(NumberMember::Set)},
+                                  {0, nullptr}};
+    nb::class_<NumberMember>(module, "NumberMember", nb::type_slots(slots))
+        .def(nb::init<nb::handle, nb::handle, size_t>());
 }
 
 /// The simulator's side, for scenarios written in Python.
@@ -133,5 +148,6 @@ NB_MODULE(_native, module)
     nb::exception<Finished>(module, "Finished");
     nb::exception<Refused>(module, "Refused", PyExc_ValueError);
     BindHosts(module);
+    BindStructs(module);
     BindAgent(module);
 }

@@ -57,6 +57,13 @@ class GymHost(Host):
     def step(self, action: object, /) -> tuple[Any, float, bool, bool, dict[str, Any]]: ...
     def request_stop(self) -> bool: ...
 
+class StructView:
+    _memory: memoryview
+    def __init__(self, memory: memoryview, /) -> None: ...
+
+class NumberMember:
+    def __init__(self, name: str, column: Column, offset: int, /) -> None: ...
+
 class Table:
     def add_field(
         self,

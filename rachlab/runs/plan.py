@@ -132,7 +132,7 @@ def make_plan(
 
     if episodes is None:
         usual = (getattr(learner.kind, "default_episodes", 0) for learner in learners.values())
-        episodes = 0 if saved else max(usual, default=0) * stages[0].training_length
+        episodes = 0 if saved else round(max(usual, default=0) * stages[0].training_length)
     last = stages[max(stages)]
     counts = {"seed": seed, "episodes": episodes, "eval_episodes": eval_episodes}
     if eval_episodes is None:

@@ -113,7 +113,7 @@ class Scenario(Drawable, ABC):
         return 1_000
 
     @property
-    def training_length(self) -> int:
+    def training_length(self) -> float:
         """How many times its `default_episodes` a learner trains here."""
         return 1
 

@@ -84,7 +84,7 @@ def test_structs(execute, segment, tmp_path):
     assert execute(START + STRUCTS, "struct", segment.name).stdout.splitlines() == [
         *(str([(0, 0.0), *((-step, watts) for step in range(4))]) for watts in (0.5, 1.5)),
         "-3",
-        "'level' is int16, which cannot hold 32768",
+        "'level' needs int16 values from -32768 to 32767, got 32768",
     ]
     assert (tmp_path / "tree/launches").read_text().endswith(" -- --n=1\n")
     assert not segment.exists()

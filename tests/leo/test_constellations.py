@@ -69,19 +69,23 @@ def plan(tmp_path):
     return plan
 
 
+def sky_of(scenario):
+    return Sky(scenario.constellation, scenario.site, scenario.episode_seconds)
+
+
 def test_every_format_gives_the_sky_of_the_shell_that_it_was_written_from(texts, plan):
     shell = load_scenario("leo-walker", SHELL | {"site.min_elevation_deg": 25})
-    expected, places = Sky(shell).highest(SECONDS)
+    expected, places = sky_of(shell).highest(SECONDS)
     assert len(np.unique(expected)) > 3
     for form, text in texts.items():
-        which, passes = Sky(plan(text).scenario).highest(SECONDS)
+        which, passes = sky_of(plan(text).scenario).highest(SECONDS)
         np.testing.assert_array_equal(which, expected, form)
         # Within a TLE's rounding.
         np.testing.assert_allclose(passes.position_m, places.position_m, atol=50, err_msg=form)
 
 
 def test_the_quick_search_finds_what_propagating_everything_does():
-    sky = Sky(load_scenario("leo-walker", HIGH))
+    sky = sky_of(load_scenario("leo-walker", HIGH))
     seen, places = sky.ever_in_view(SECONDS)
     elevation = elevation_deg(places)
     order = np.argsort(-elevation, axis=0)[:4]
@@ -95,7 +99,7 @@ def test_a_geostationary_satellite_stands_where_geometry_puts_it(plan):
     elements = {"EPOCH": "2000-01-01T12:00:00", "MEAN_MOTION": 1.0027379, "MEAN_ANOMALY": 280.4606}
     zeros = ["BSTAR", "ECCENTRICITY", "ARG_OF_PERICENTER", "INCLINATION", "RA_OF_ASC_NODE"]
     site = {"site.latitude_deg": 0, "site.longitude_deg": 30}
-    sky = Sky(plan(json.dumps([elements | dict.fromkeys(zeros, 0)]), site).scenario)
+    sky = sky_of(plan(json.dumps([elements | dict.fromkeys(zeros, 0)]), site).scenario)
     places = sky.highest(np.array([0.0, 20_000]))[1].position_m[:, 0]
     expected = np.degrees(np.arctan2(np.cos(np.pi / 6) - 6378.137 / 42164.2, np.sin(np.pi / 6)))
     np.testing.assert_allclose(elevation_deg(places), expected, atol=0.1)
@@ -136,7 +140,7 @@ def test_elements_far_from_their_epoch_are_named_or_left_out(texts, plan):
     one_old = texts["csv"].replace("2026-01-01T", "2025-01-01T", 1)
     with pytest.raises(InputError, match=r"TESTSAT-1 .*skip_stale"):
         plan(one_old)
-    assert len(Sky(plan(one_old, {"constellation.skip_stale": True}).scenario).satellites) == 287
+    assert len(sky_of(plan(one_old, {"constellation.skip_stale": True}).scenario).satellites) == 287
 
 
 def test_a_file_that_has_changed_is_another_scenario(texts, plan):

@@ -8,6 +8,7 @@ from rachlab_agents.registry import AGENTS, find_agent
 from rachlab_agents.selectors import Random
 
 ON_LEO = ("aloha", "rach", "always-send", "best-probability", "round-robin", "erach")
+ON_IOT = ("highest-backoff", "spread-backoff", "load-barring")
 ON_NR = ("earliest", "first-in-slot", "shortest-queue")
 AT_CELLS = ("fixed-barring", "dynamic-barring", "pseudo-bayesian", "known-backlog")
 CELLS = {"cells.barring_factors": [1, 0.7, 0.4], "cells.period_ms": 10, "roles.users.agent": "rsrp"}
@@ -19,6 +20,8 @@ def test_our_agents_conform_and_only_the_counting_oracles_are_coordinated(name):
     where = "dense-nr" if name in ON_NR else "dense", {"episode.occasions": 30}
     if name.startswith(ON_LEO):
         where = "leo", {"episode.slots": 60}
+    if name in ON_IOT:
+        where = "leo-iot", {"episode.occasions": 30, "terminals.count": 300, "traffic.load": 1}
     where[1].update(CELLS if name in AT_CELLS else {})
     where[1].update({"access.load_window_ms": 20} if name == "load-softmax" else {})
     where[1].update({"classes.urgent.share": 0.2} if name == "reserve-cell" else {})

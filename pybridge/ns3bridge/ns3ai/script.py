@@ -3,7 +3,7 @@
 import runpy
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,15 @@ from ns3bridge.process import Launch
 STAND_INS = Path(__file__).with_name("stand-ins")
 
 
+def stand_in_for_ns3ai(bindings: Iterable[Path]) -> None:
+    sys.meta_path.insert(0, BindingFinder(source.absolute() for source in bindings))
+    sys.path.insert(0, str(STAND_INS))
+
+
 def run_script(script: Path, arguments: Sequence[str], bindings: Sequence[Path]) -> None:
     folder = script.resolve().parent
-    beside = [*folder.glob("*.cc"), *folder.glob("*.cpp")]
-    sys.meta_path.insert(0, BindingFinder([*beside, *(x.absolute() for x in bindings)]))
-    sys.path[:1] = [str(STAND_INS), str(folder)]
+    sys.path[0] = str(folder)
+    stand_in_for_ns3ai([*folder.glob("*.cc"), *folder.glob("*.cpp"), *bindings])
     sys.argv = [str(script), *arguments]
     runpy.run_path(str(script.absolute()), run_name="__main__")
 

@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ns3bridge import _native
 from ns3bridge.ns3ai.header import LayoutError
-from ns3bridge.schema import NUMBER_CODES
+from ns3bridge.schema import NUMBER_CODES, Column
 
 
 class Items(list[Any]):
@@ -16,19 +17,19 @@ class Items(list[Any]):
         return len(self)
 
 
-class Struct:
+class Struct(_native.StructView):
     """A view of a struct's bytes. Made with no argument, it has bytes of its own."""
 
-    __slots__ = ("_memory", "_parts")
+    __slots__ = ("_parts",)
     _dtype: ClassVar[np.dtype[Any]]
-    _members: ClassVar[list[str]]
+    #: The type and offset of each member that is not one number.
+    _compounds: ClassVar[list[tuple[np.dtype[Any], int]]]
     _classes: ClassVar[Mapping[str, type["Struct"]]]
 
     def __init__(self, memory: memoryview | None = None) -> None:
-        self._memory = memoryview(bytearray(self._dtype.itemsize)) if memory is None else memory
-        fields: Any = self._dtype.fields
-        places = (fields[member] for member in self._members)
-        self._parts = [self._view(x, self._memory[at : at + x.itemsize]) for x, at in places]
+        memory = memoryview(bytearray(self._dtype.itemsize)) if memory is None else memory
+        super().__init__(memory)
+        self._parts = [self._view(x, memory[at : at + x.itemsize]) for x, at in self._compounds]
 
     def __copy__(self, _: object = None) -> Self:
         return type(self)(memoryview(bytearray(self._memory)))
@@ -38,7 +39,7 @@ class Struct:
     @classmethod
     def _view(cls, dtype: np.dtype[Any], memory: memoryview) -> Any:
         """Numbers are a memoryview, which gives Python's own and refuses those that do not fit."""
-        if dtype.base.char in NUMBER_CODES and len(dtype.shape) <= 1:
+        if dtype.base.char in NUMBER_CODES and len(dtype.shape) == 1:
             return memory.cast(dtype.base.char)  # type: ignore[arg-type]
         if dtype.shape:
             item = np.dtype((dtype.base, dtype.shape[1:]))
@@ -57,24 +58,20 @@ def struct_class(
     classes: Mapping[str, type[Struct]],
 ) -> type[Struct]:
     """`members` maps each attribute to its C++ member, and `classes` has the nested structs'."""
-    body: dict[str, Any] = {"_dtype": dtype, "_members": [*members.values()], "_classes": classes}
-    for index, (attribute, member) in enumerate(members.items()):
-        is_number = dtype[member].char in NUMBER_CODES
-        body[attribute] = (_number if is_number else _compound)(attribute, index, dtype[member])
-    return type(name, (Struct,), body | {"__slots__": ()})
+    compounds: list[tuple[np.dtype[Any], int]] = []
+    body: dict[str, Any] = {"__slots__": (), "_dtype": dtype, "_compounds": compounds, "_classes": classes}
+    fields: Any = dtype.fields
+    for attribute, member in members.items():
+        kind, offset = fields[member]
+        if kind.char in NUMBER_CODES:
+            body[attribute] = _native.NumberMember(attribute, Column(kind), offset)
+        else:
+            body[attribute] = _compound(attribute, len(compounds))
+            compounds.append((kind, offset))
+    return type(name, (Struct,), body)
 
 
-def _number(name: str, index: int, dtype: np.dtype[Any]) -> property:
-    def write(struct: Struct, value: Any) -> None:
-        try:
-            struct._parts[index][0] = value
-        except (TypeError, ValueError):
-            raise TypeError(f"{name!r} is {dtype}, which cannot hold {value!r:.60}") from None
-
-    return property(lambda struct: struct._parts[index][0], write)
-
-
-def _compound(name: str, index: int, _: np.dtype[Any]) -> property:
+def _compound(name: str, index: int) -> property:
     def write(struct: Struct, value: Any) -> None:
         try:
             _copy_into(struct._parts[index], value)

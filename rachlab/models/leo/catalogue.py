@@ -16,7 +16,7 @@ from sgp4.api import SGP4_ERRORS, WGS72, Satrec
 from sgp4.io import compute_checksum
 
 from rachlab.models.leo.geometry import orbital_rate
-from rachlab.models.leo.sections import MAX_SATELLITES, Constellation, utc
+from rachlab.models.leo.sections import MAX_SATELLITES, Orbits, utc
 from rachlab.models.leo.settings import read_catalogue_text
 from rachlab_agents.settings import InputError
 
@@ -54,7 +54,7 @@ class Satellite(NamedTuple):
         return DAY_ZERO + timedelta(days)
 
 
-def walker(shell: Constellation, epoch: datetime) -> list[Satellite]:
+def walker(shell: Orbits, epoch: datetime) -> list[Satellite]:
     """Walker's pattern i:T/P/F, in circular orbits with no drag."""
     spread = math.tau if shell.pattern == "delta" else math.pi
     inclination, per_minute = (

@@ -6,13 +6,12 @@ from typing import Any, ClassVar
 
 from rachlab.models.leo.metrics import SlotTally
 from rachlab.models.leo.observer import FEATURES, feature_widths
-from rachlab.models.leo.settings import LeoSettings, read_catalogue_text
+from rachlab.models.leo.settings import LeoSettings, with_orbit_file
 from rachlab.models.leo.simulation import LeoSimulation
 from rachlab.models.leo.sky import Sky
 from rachlab.scenarios.base import Metric, Scenario
 from rachlab.scenarios.simulation import Simulation, Tally
-from rachlab.validation import Layer
-from rachlab_agents.settings import InputError
+from rachlab.validation import Layer, Table
 
 
 class LeoScenario(LeoSettings, Scenario):
@@ -32,6 +31,11 @@ class LeoScenario(LeoSettings, Scenario):
 
     def tally(self) -> Tally:
         return SlotTally(self.access, self.terminals.count, self.options)
+
+    def agent_defaults(self, agent: str, role: str) -> Table:
+        # With drawn preambles no turn pays, and steps that stay large only drift into unfair roles.
+        settles = agent == "erach-scale" and not self.access.choose_preamble
+        return {"learning_rate": 0.05, "half_life": 6.0} if settles else {}
 
     def action_meaning(self, role: str) -> str:
         lanes = self.constellation.model == "lanes"
@@ -57,14 +61,14 @@ class LeoScenario(LeoSettings, Scenario):
 
     @classmethod
     def resolve_files(cls, layers: Sequence[Layer]) -> list[Layer]:
-        return [_with_orbit_file(layer) for layer in layers]
+        return [with_orbit_file(layer) for layer in layers]
 
     def data_files(self) -> Sequence[Path]:
         return [Path(self.constellation.file)] if self.constellation.model == "file" else []
 
     def check_by_running(self) -> None:
         if self.constellation.model != "lanes":
-            Sky(self).check_coverage()
+            Sky(self.constellation, self.site, self.episode_seconds).check_coverage()
 
     def figures(self, groups: Sequence[Any], folder: Path) -> Sequence[Any]:
         from rachlab.models.leo.figures import model_figures
@@ -74,18 +78,4 @@ class LeoScenario(LeoSettings, Scenario):
     def draw(self, stem: Path) -> str:
         from rachlab.models.leo.sky_plot import draw_sky
 
-        return draw_sky(self, stem)
-
-
-def _with_orbit_file(layer: Layer) -> Layer:
-    """Naming a file selects it, and its digest joins the run's identity."""
-    table = layer.values.get("constellation")
-    if not (isinstance(table, dict) and isinstance(table.get("file"), str) and table["file"]):
-        return layer
-    path = (layer.folder / Path(table["file"]).expanduser()).resolve()
-    try:
-        digest = table.get("file_sha256") or read_catalogue_text(path)[1]
-    except InputError as error:
-        raise InputError(f"{layer.source}: {error}") from None
-    resolved = {"model": "file"} | table | {"file": str(path), "file_sha256": digest}
-    return layer._replace(values=layer.values | {"constellation": resolved})
+        return draw_sky(self.constellation, self.site, self.episode_seconds, stem)

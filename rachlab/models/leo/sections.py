@@ -36,15 +36,11 @@ class Terminals(Settings):
         return {} if self.spacing_m else {"placement_seed": "terminals.spacing_m above 0"}
 
 
-class Constellation(Settings):
-    model: Literal["lanes", "walker", "file"]
+class Orbits(Settings):
+    model: str
     planes: Annotated[int, Field(ge=1, le=1_000)]
     satellites_per_plane: Annotated[int, Field(ge=1, le=1_000)]
     altitude_km: Altitude
-    position_error_m: Annotated[float, Field(ge=0, le=100_000)]
-    known_position: Literal["expected", "actual"]
-    lane_gap_km: Annotated[float, Field(ge=0, le=5_000)]
-    lane_stagger: Annotated[float, Field(ge=0, le=1)]
     inclination_deg: Annotated[float, Field(ge=0, le=180)]
     pattern: Literal["delta", "star"]
     phasing: Annotated[int, Field(ge=0)]
@@ -70,13 +66,23 @@ class Constellation(Settings):
         if self.planes == 1:
             between_planes = ("lane_gap_km", "lane_stagger", "pattern")
             idle |= dict.fromkeys(between_planes, "constellation.planes above 1")
-        if not self.position_error_m:
-            idle["known_position"] = "constellation.position_error_m above 0"
         for models, keys in _KEYS_OF_MODELS.items():
             if self.model not in models:
                 named = " or ".join(f'"{model}"' for model in models)
                 idle |= dict.fromkeys(keys, f"constellation.model = {named}")
         return idle
+
+
+class Constellation(Orbits):
+    model: Literal["lanes", "walker", "file"]
+    position_error_m: Annotated[float, Field(ge=0, le=100_000)]
+    known_position: Literal["expected", "actual"]
+    lane_gap_km: Annotated[float, Field(ge=0, le=5_000)]
+    lane_stagger: Annotated[float, Field(ge=0, le=1)]
+
+    def idle_keys(self) -> dict[str, str]:
+        exact = () if self.position_error_m else ("known_position",)
+        return super().idle_keys() | dict.fromkeys(exact, "constellation.position_error_m above 0")
 
 
 class Site(Settings):

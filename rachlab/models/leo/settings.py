@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from rachlab.files import located
 from rachlab.models.leo import sections
-from rachlab.validation import read_text
+from rachlab.validation import Layer, read_text
 from rachlab_agents.settings import InputError, Settings
 
 MAX_LINKS = 50_000_000
@@ -83,3 +83,17 @@ def read_catalogue_text(path: Path) -> tuple[str, str]:
     except InputError as error:
         raise InputError(f"constellation.file: {error}") from None
     return text, hashlib.sha256(text.encode()).hexdigest()
+
+
+def with_orbit_file(layer: Layer) -> Layer:
+    """Naming a file selects it, and its digest joins the run's identity."""
+    table = layer.values.get("constellation")
+    if not (isinstance(table, dict) and isinstance(table.get("file"), str) and table["file"]):
+        return layer
+    path = (layer.folder / Path(table["file"]).expanduser()).resolve()
+    try:
+        digest = table.get("file_sha256") or read_catalogue_text(path)[1]
+    except InputError as error:
+        raise InputError(f"{layer.source}: {error}") from None
+    resolved = {"model": "file"} | table | {"file": str(path), "file_sha256": digest}
+    return layer._replace(values=layer.values | {"constellation": resolved})

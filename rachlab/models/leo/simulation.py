@@ -31,8 +31,10 @@ class LeoSimulation(Simulation):
 
     def __init__(self, scenario: LeoSettings, features: Sequence[str]) -> None:
         self._scenario, self._features = scenario, features
-        lanes = scenario.constellation.model == "lanes"
-        self._orbits = Lanes(scenario.constellation) if lanes else Sky(scenario)
+        shell, seconds = scenario.constellation, scenario.episode_seconds
+        self._orbits = (
+            Lanes(shell) if shell.model == "lanes" else Sky(shell, scenario.site, seconds)
+        )
         self._terminals_m = place_terminals(scenario.terminals)
 
         access, terminals = scenario.access, scenario.terminals.count

@@ -15,9 +15,8 @@ from rachlab.models.leo.catalogue import (
     read_catalogue,
     walker,
 )
-from rachlab.models.leo.geometry import Passes
-from rachlab.models.leo.sections import Site, utc
-from rachlab.models.leo.settings import LeoSettings
+from rachlab.models.leo.geometry import EARTH_RADIUS_M, Passes
+from rachlab.models.leo.sections import Orbits, Site, utc
 from rachlab_agents.interface import Array
 from rachlab_agents.settings import InputError
 
@@ -33,14 +32,19 @@ def elevation_deg(position_m: Array) -> Array:
     return np.degrees(np.arctan2(up, np.hypot(east, north)))
 
 
+def spans(seconds: Array) -> list[Array]:
+    """The indices of these rising times, in runs that `Sky.tracks` can take."""
+    firsts = np.unique((seconds - seconds[0]) // _SPAN_S, return_index=True)[1]
+    return np.split(np.arange(len(seconds)), firsts[1:])
+
+
 class Sky:
     """Times are in seconds from `start`."""
 
-    def __init__(self, scenario: LeoSettings) -> None:
-        self._site = site = scenario.site
+    def __init__(self, shell: Orbits, site: Site, episode_seconds: float) -> None:
+        self._site = site
         self._axes, self._site_m = _local_frame(site)
         self._window_s = site.window_hours * 3600
-        shell = scenario.constellation
         given = None if site.time == "epoch" else utc(site.time)
         if shell.model == "walker":
             self.start = given or WALKER_EPOCH
@@ -48,8 +52,8 @@ class Sky:
         else:
             self.satellites = read_catalogue(Path(shell.file), shell.file_sha256)
             self.start = given or median_low(x.epoch for x in self.satellites)
-            self._drop_stale(scenario)
-        self._all = SatrecArray([satellite.orbit for satellite in self.satellites])
+            self._drop_stale(shell, episode_seconds)
+        self.orbits = SatrecArray([satellite.orbit for satellite in self.satellites])
 
     def passes(self, seconds: Array, rng: np.random.Generator) -> Passes:
         """The highest visible satellites, highest first, from a random moment of the window."""
@@ -60,8 +64,7 @@ class Sky:
         shape = (len(seconds), self._site.candidates)
         which, position_m = np.full(shape, -1), np.zeros((*shape, 3))
         position_m[..., 2] = -1e6  # an empty place is never sent to, but must not be at the site
-        firsts = np.unique((seconds - seconds[0]) // _SPAN_S, return_index=True)[1]
-        for span in np.split(np.arange(len(seconds)), firsts[1:]):
+        for span in spans(seconds):
             near, tracks_m = self.tracks(seconds[span])
             elevation = elevation_deg(tracks_m)
             order = np.argsort(-elevation, axis=0)[: shape[1]]
@@ -74,16 +77,20 @@ class Sky:
 
     def ever_in_view(self, seconds: Array) -> tuple[Array, Array]:
         """The satellites in view at any of these times, and their (seen, times, 3) places."""
-        position_m = self.locate(self._all, seconds)
+        position_m = self.locate(self.orbits, seconds)
         seen = (elevation_deg(position_m) >= self._site.min_elevation_deg).any(axis=1)
         return np.flatnonzero(seen), position_m[seen]
 
-    def tracks(self, seconds: Array) -> tuple[Array, Array]:
-        """The satellites that may be visible within one span, and their (near, times, 3) places."""
-        middle = self.locate(self._all, (seconds[:1] + seconds[-1]) / 2)[:, 0]
+    def tracks(self, seconds: Array, radius_m: float = 0) -> tuple[Array, Array]:
+        """The satellites that may be visible within one span, and their (near, times, 3) places.
+
+        They may be seen from anywhere within the radius, where the horizon is tilted too.
+        """
+        middle = self.locate(self.orbits, (seconds[:1] + seconds[-1]) / 2)[:, 0]
         too_low = np.clip(self._site.min_elevation_deg - elevation_deg(middle), 0, 90)
-        from_view_m = np.linalg.norm(middle, axis=1) * np.sin(np.radians(too_low))
-        near = np.flatnonzero(from_view_m < _MARGIN_M)
+        range_m = np.linalg.norm(middle, axis=1)
+        from_view_m = range_m * np.sin(np.radians(too_low))
+        near = np.flatnonzero(from_view_m < _MARGIN_M + radius_m * (1 + range_m / EARTH_RADIUS_M))
         # Straight lines between points a second apart stray by about a metre.
         knots = seconds[0] + np.arange(int(seconds[-1] - seconds[0]) + 2)
         points = self.locate(SatrecArray([self.satellites[x].orbit for x in near]), knots)
@@ -118,11 +125,8 @@ class Sky:
     def _days(self, seconds: Array) -> Array:
         return (self.start - DAY_ZERO) / timedelta(1) + seconds / 86_400
 
-    def _drop_stale(self, scenario: LeoSettings) -> None:
-        shell = scenario.constellation
-        days = self._days(
-            np.linspace(0, self._window_s + scenario.episode_seconds, _SURVEYED_MOMENTS)
-        )
+    def _drop_stale(self, shell: Orbits, episode_seconds: float) -> None:
+        days = self._days(np.linspace(0, self._window_s + episode_seconds, _SURVEYED_MOMENTS))
         orbits = SatrecArray([satellite.orbit for satellite in self.satellites])
         errors = orbits.sgp4(np.full_like(days, DAY_ZERO_JULIAN), days)[0].max(axis=1)
         epochs = np.array([(x.epoch - DAY_ZERO) / timedelta(1) for x in self.satellites])

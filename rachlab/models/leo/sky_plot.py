@@ -8,7 +8,7 @@ import numpy as np
 from rachlab.figures import Picture
 from rachlab.figures.style import BLUE, GREY, drawing, legend_above
 from rachlab.models.leo.geometry import Lanes
-from rachlab.models.leo.settings import LeoSettings
+from rachlab.models.leo.sections import Constellation, Orbits, Site
 from rachlab.models.leo.sky import Sky, elevation_deg
 from rachlab_agents.interface import Array
 
@@ -26,19 +26,19 @@ class Tracks(NamedTuple):
     names: list[str]
 
 
-def draw_sky(scenario: LeoSettings, stem: Path) -> str:
-    seconds = np.linspace(0, scenario.episode_seconds, SKY_MOMENTS, endpoint=False)
-    if scenario.constellation.model == "lanes":
-        passes = Lanes(scenario.constellation).passes(seconds, np.random.default_rng(0))
+def draw_sky(shell: Orbits, site: Site, episode_seconds: float, stem: Path) -> str:
+    seconds = np.linspace(0, episode_seconds, SKY_MOMENTS, endpoint=False)
+    if isinstance(shell, Constellation) and shell.model == "lanes":
+        passes = Lanes(shell).passes(seconds, np.random.default_rng(0))
         position_m, offered = passes.position_m.swapaxes(0, 1), passes.visible.T
         names = [f"plane {number + 1}" for number in range(len(offered))]
         lowest, title = 0.0, "The nearest of each plane"
     else:
-        above = Sky(scenario)
+        above = Sky(shell, site, episode_seconds)
         seen, position_m = above.ever_in_view(seconds)
         offered = (above.highest(seconds)[0] == seen[:, None, None]).any(axis=2)
         names = [above.satellites[index].name for index in seen]
-        lowest = scenario.site.min_elevation_deg
+        lowest = site.min_elevation_deg
         title = f"{len(above.satellites):,} satellites, from {above.start:%Y-%m-%d %H:%M} UTC"
     elevation = elevation_deg(position_m)
     elevation[elevation < lowest] = np.nan

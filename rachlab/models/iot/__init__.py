@@ -1,0 +1,1 @@
+"""Sensors that send packets to LEO satellites, over 3GPP's links."""
