@@ -14,6 +14,7 @@ JOBS = {
     "The main job": MAIN_JOB,
     "The main job on `dense-nr`": [*MAIN_JOB, "--scenario", "dense-nr"],
     "The main job on `tr37868-control`": [*MAIN_JOB, "--scenario", "tr37868-control"],
+    "The main job on `leo-iot`": [*MAIN_JOB, "--scenario", "leo-iot", "--agent", "ppo"],
     "The main job with `ppo`": [*MAIN_JOB, "--agent", "ppo"],
     "`pretrained` on `dense`": [RACHLAB, "run", "--agent", "pretrained"],
     "`pretrained` on `massive`": [RACHLAB, "run", "--agent", "pretrained", "--scenario", "massive"],

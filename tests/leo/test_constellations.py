@@ -11,6 +11,7 @@ import pytest
 from sgp4 import exporter
 from sgp4.api import Satrec
 
+import rachlab
 from rachlab import InputError, load_scenario
 from rachlab.models.leo.catalogue import walker
 from rachlab.models.leo.sky import WALKER_EPOCH, Sky, elevation_deg
@@ -148,3 +149,14 @@ def test_a_file_that_has_changed_is_another_scenario(texts, plan):
     assert plan(texts["json"]).identity() != first.identity()
     with pytest.raises(InputError, match="has changed"):
         first.scenario.start([])
+
+
+def test_the_iot_model_runs_on_a_file_as_on_its_shell(texts, tmp_path):
+    (tmp_path / "gp.php").write_text(next(iter(texts.values())))
+    site = {"site.time": "2026-01-01", "terminals.count": 500, "episode.occasions": 50}
+    shell = SHELL | {"constellation.altitude_km": 550, "constellation.phasing": 17}
+    on_file, on_shell = (
+        rachlab.run("leo-iot", "load-barring", site | x, eval_episodes=4).metrics["mean_delay_ms"]
+        for x in ({"constellation.file": tmp_path / "gp.php"}, shell)
+    )
+    assert on_file == pytest.approx(on_shell, rel=0.01)

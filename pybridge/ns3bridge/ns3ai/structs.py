@@ -59,7 +59,12 @@ def struct_class(
 ) -> type[Struct]:
     """`members` maps each attribute to its C++ member, and `classes` has the nested structs'."""
     compounds: list[tuple[np.dtype[Any], int]] = []
-    body: dict[str, Any] = {"__slots__": (), "_dtype": dtype, "_compounds": compounds, "_classes": classes}
+    body: dict[str, Any] = {
+        "__slots__": (),
+        "_dtype": dtype,
+        "_compounds": compounds,
+        "_classes": classes,
+    }
     fields: Any = dtype.fields
     for attribute, member in members.items():
         kind, offset = fields[member]

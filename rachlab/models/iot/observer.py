@@ -15,9 +15,9 @@ from rachlab_agents.interface import NO_OPTION, Array, Spec
 PER_OPTION = ("visible", "heard", "signal", "elevation", "serving", "load", "barring", "crowding")
 _PAPER = ("slot", "elevation", "collision", "action")
 FEATURES = Features(
-    local=(*PER_OPTION, "queue", "age", "collision", "action", "slot", "frame"),
+    local=(*PER_OPTION, "queue", "age", "rested", "collision", "action", "slot", "frame"),
     groups={
-        "local": ("heard", "serving", "load", "crowding"),
+        "local": ("heard", "serving", "load", "crowding", "rested"),
         "paper": _PAPER,
         "paper-clock": (*_PAPER, "frame"),
     },
@@ -34,6 +34,7 @@ class Asked(NamedTuple):
     serving: Array  # bool, likewise: it needs no switch
     last_action: Array
     has_failed: Array  # with its last action
+    rested: Array  # 0 just after a delivery, and rising to 1
 
 
 def spec_of(scenario: IotSettings, features: Sequence[str]) -> Spec:
@@ -64,6 +65,7 @@ def observe(
         "age": lambda: (
             (now_ms - queues.arrival_ms[queues.heads(terminals), None]) / traffic.deadline_ms
         ),
+        "rested": lambda: asked.rested[:, None],
         "collision": lambda: asked.has_failed[:, None],
         "action": lambda: asked.last_action[:, None] == np.arange(spec.actions),
         "slot": lambda: np.array(2 * occasion / scenario.episode.occasions - 1),

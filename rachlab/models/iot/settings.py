@@ -97,6 +97,8 @@ class Access(Settings):
 class Reward(Settings):
     failure: Cost
     switch: Cost
+    repeat: Cost
+    rest_ms: Period
 
 
 class IotSettings(Settings):

@@ -44,7 +44,8 @@ class _Terminals:
         self.decides_at, self.last_action = np.zeros((2, count), np.int32)
         self.sends_at, self.satellite = np.full((2, count), _NONE, np.int32)
         self.decision = np.zeros(count, np.int64)
-        self.round_trip_ms, self.decided_ms = np.zeros((2, count))
+        self.round_trip_ms, self.decided_ms, self.rested = np.zeros((3, count))
+        self.served_ms = np.full(count, -np.inf)
 
 
 class IotSimulation(Simulation):
@@ -124,7 +125,9 @@ class IotSimulation(Simulation):
         # One that has not sent yet is camped on its highest satellite.
         camped = np.where(state.satellite[due] == _NONE, view.satellite[:, 0], state.satellite[due])
         margin_db, serving = self._links.margin_db(due, view), view.satellite == camped[:, None]
-        last = state.last_action[due], state.has_failed[due]
+        since_ms = occasion * period_ms - state.served_ms[due]
+        state.rested[due] = rested = -np.expm1(-since_ms / self._scenario.reward.rest_ms)
+        last = state.last_action[due], state.has_failed[due], rested
         return Asked(occasion, due, view, margin_db, serving, *last)
 
     def _requests(self, asked: Asked) -> Requests:
@@ -175,21 +178,23 @@ class IotSimulation(Simulation):
         sent_ms = occasion * access.occasion_period_ms
         answer_ms = sent_ms + access.response_ms + state.round_trip_ms[senders]
         self._queues.send(senders, results == DELIVERED, answer_ms)
+        state.served_ms[senders[results == DELIVERED]] = sent_ms
         self._settle(senders, results)
 
     def _settle(self, terminals: Array, results: Array) -> None:
         state = self._terminals
         state.has_failed[terminals] = results >= COLLIDED
-        own = state.decision, state.decided_ms, state.switched
+        own = state.decision, state.decided_ms, state.switched, state.rested
         self._settled.append((terminals, results, *(values[terminals] for values in own)))
 
     def _outcomes(self) -> Outcomes:
         nobody = np.empty(0, np.intp)
         self._settle(nobody, nobody)
-        user, results, ids, time_ms, switched = map(
+        user, results, ids, time_ms, switched, rested = map(
             np.concatenate, zip(*self._settled, strict=True)
         )
         self._settled = []
         reward = self._worth[results] - switched * np.float32(self._scenario.reward.switch)
+        reward -= (results == DELIVERED) * (1 - rested) * self._scenario.reward.repeat
         facts = {"user": user, "time_ms": time_ms, "result": results, "switched": switched}
         return Outcomes(ids, reward, facts)
