@@ -1,8 +1,9 @@
-"""The paper's DQN schedule, ns-3 included, beside Stable-Baselines3 on an empty environment.
+"""The paper's DQN schedule, ns-3 included, beside a peer on an empty environment.
 
     python benchmarks/dqn.py PEER_PYTHON
 
-PEER_PYTHON is an interpreter that has Stable-Baselines3. Each time is that of a whole process.
+PEER_PYTHON is an interpreter that has sbx-rl. Each time is that of a whole process. The peer makes
+its updates in rounds, as we do, which is its quickest way.
 """
 
 import argparse
@@ -17,21 +18,23 @@ from rachlab_agents.dqn import DqnPaper
 HERE = Path(__file__).resolve().parent
 
 
-def rows(peer_python: Path, episodes: int) -> Iterator[list[str]]:
+def rows(peer_python: Path, peer: str, episodes: int, repeats: int) -> Iterator[list[str]]:
     occasions = load_scenario("dense").episode.occasions
-    assert occasions == DqnPaper.settings.updates, "the peer makes one update a step"
-    peer = cost_of(peer_python, HERE / "dqn_peer.py", episodes * occasions)
-    yield ["Stable-Baselines3, no simulator", f"{peer.seconds:.1f}", "", f"{peer.peak_mb:,.0f}"]
+    assert occasions == DqnPaper.settings.updates, "the peer makes one update for each step"
     paper = ["--agent", "dqn-paper", "--episodes", episodes, "--no-figures"]
-    seconds, peak_mb = cost_of(RACHLAB, "run", *paper)
-    ratio = f"{peer.seconds / seconds:.1f}x"
-    yield ["`dqn-paper`, with ns-3 and evaluation", f"{seconds:.1f}", ratio, f"{peak_mb:,.0f}"]
+    for _ in range(repeats):
+        theirs = cost_of(peer_python, HERE / "dqn_peer.py", peer, episodes * occasions, occasions)
+        ours = cost_of(RACHLAB, "run", *paper)
+        costs = [f"{x.seconds:.1f} s, {x.peak_mb:,.0f} MB" for x in (theirs, ours)]
+        yield [*costs, f"{theirs.seconds / ours.seconds:.1f}x"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("peer_python", type=Path)
+    parser.add_argument("--peer", choices=["sbx", "sb3"], default="sbx")
     parser.add_argument("--episodes", type=int, default=DqnPaper.default_episodes)
-    options = parser.parse_args()
-    columns = ["Run", "Seconds", "Faster by", "Peak memory, MB"]
-    print_table(columns, rows(options.peer_python.absolute(), options.episodes))
+    parser.add_argument("--repeats", type=int, default=1, help="of both, interleaved")
+    given = parser.parse_args()
+    measured = rows(given.peer_python.absolute(), given.peer, given.episodes, given.repeats)
+    print_table([given.peer, "`dqn-paper`, with ns-3 and evaluation", "Faster by"], measured)

@@ -1,6 +1,6 @@
-"""Stable-Baselines3's DQN with the paper's network, on an environment that does nothing.
+"""The DQN of SBX or Stable-Baselines3, with the paper's network, on an empty environment.
 
-python benchmarks/dqn_peer.py STEPS
+python benchmarks/dqn_peer.py sbx|sb3 STEPS ROUND
 """
 
 import sys
@@ -8,8 +8,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-import torch
-from stable_baselines3 import DQN
 
 
 class Idle(gymnasium.Env[Any, Any]):
@@ -27,16 +25,26 @@ class Idle(gymnasium.Env[Any, Any]):
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)  # quicker than two for a network this small
+    steps, each_round = map(int, sys.argv[2:])
+    if sys.argv[1] == "sbx":
+        from sbx import DQN
+
+        network = {"net_arch": [48, 48]}  # it has two hidden layers, which spares it some work
+    else:
+        import torch
+        from stable_baselines3 import DQN
+
+        torch.set_num_threads(1)  # quicker than two for a network this small
+        network = {"net_arch": [48, 48, 48]}
     DQN(
         "MlpPolicy",
         Idle(),
         buffer_size=500_000,
         learning_starts=0,
         batch_size=32,
-        train_freq=1,
-        gradient_steps=1,
+        train_freq=each_round,
+        gradient_steps=each_round,
         gamma=0.95,
-        policy_kwargs={"net_arch": [48, 48, 48]},
+        policy_kwargs=network,
         device="cpu",
-    ).learn(int(sys.argv[1]))
+    ).learn(steps)

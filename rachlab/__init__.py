@@ -13,6 +13,7 @@ _PUBLIC = {
     "run_sweep": "rachlab.api",
     "check_agent": "rachlab.api",
     "load_results": "rachlab.api",
+    "make_report": "rachlab.api",
     "load_run": "rachlab.runs.folder",
     "load_ns3": "rachlab.bindings",
     "load_scenario": "rachlab.scenarios.loading",

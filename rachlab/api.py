@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rachlab.report.outputs import write_tables
+from rachlab.report.outputs import write_report, write_tables
 from rachlab.runs import conformance
 from rachlab.runs.cast import AgentSource
 from rachlab.runs.claim import out_folder
@@ -16,8 +16,10 @@ from rachlab.runs.progress import Callback
 from rachlab.scenarios.loading import Source
 from rachlab.sweep.grid import Grid
 from rachlab.sweep.launch import launch
+from rachlab.sweep.presentation import Presentation
 from rachlab.sweep.store import check_workers
 from rachlab.sweep.study import load_study
+from rachlab_agents.settings import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,6 +88,28 @@ def load_results(folder: str | Path) -> "pd.DataFrame":
         what, cause = study.missing[0]
         warnings.warn(f"{len(study.missing)} runs are missing, first {what}: {cause}", stacklevel=2)
     return pd.DataFrame(study.rows())
+
+
+def make_report(
+    folder: str | Path,
+    *,
+    metrics: str | Sequence[str] = (),
+    agents: Sequence[str] | Mapping[str, str] = (),
+    log: str | Sequence[str] = (),
+    along: str = "",
+    lines: str = "",
+) -> Path:
+    """Write the tables, figures and page of a run or a sweep, and give the page's path.
+
+    `agents` orders them, and as a dict it renames them too. `log` is "x", "y" or ("x", "y").
+    `along` is the varied key on x, and `lines` one whose values are styles of line.
+    """
+    names = agents if isinstance(agents, Mapping) else dict.fromkeys(_listed(agents), "")
+    chosen = Presentation(_listed(metrics), names, _listed(log), along, lines)
+    study = load_study(folder)
+    if not study.groups:
+        raise InputError(f"{folder} holds no finished run")
+    return write_report(study, write_tables(study, chosen), presentation=chosen)
 
 
 def _listed(given: Any) -> Sequence[Any]:

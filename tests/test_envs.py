@@ -284,3 +284,19 @@ def test_a_program_is_played_as_its_own_environment_plays_it(tmp_path, monkeypat
     paid = [env.step({"user_0": step % 3})[1]["user_0"] for step in range(9)]
     env.close()
     assert paid == pytest.approx(-2 * np.array(expected))
+
+
+def test_pettingzoo_can_leave_out_the_users_who_neither_decide_nor_earn():
+    def steps(**options):
+        env = parallel_env("dense", {"users.count": 60, "episode.occasions": 40}, **options)
+        env.reset(seed=1)
+        while env.agents:
+            yield env.step(dict.fromkeys(env.deciding, 0))
+        env.close()
+
+    pairs = list(zip(steps(), steps(only_active=True), strict=True))
+    for whole, part in pairs:
+        kept = part[0].keys()
+        np.testing.assert_equal(part, tuple({name: x[name] for name in kept} for x in whole))
+        assert not any(whole[1][x] or whole[4][x]["deciding"] for x in whole[0].keys() - kept)
+    assert len(pairs[0][1][0]) < 30 < len(pairs[-1][1][0])

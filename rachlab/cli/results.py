@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from rachlab.cli.options import split_names
 from rachlab.cli.terminal import say, show
 
 if TYPE_CHECKING:
+    from rachlab.sweep.presentation import Presentation
     from rachlab.sweep.study import Missing, Study
 
 MAX_LISTED = 10
@@ -19,17 +21,33 @@ def report(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The page. Default: FOLDER/report.html.")
     ] = None,
+    metrics: Annotated[list[str] | None, Option(metavar="A,B", help="The metrics to show.")] = None,
+    agents: Annotated[
+        list[str] | None, Option(metavar="A=NAME,B", help="The agents' order, and new names.")
+    ] = None,
+    log: Annotated[list[str] | None, Option(metavar="x,y", help="Logarithmic axes.")] = None,
+    along: Annotated[str, Option(metavar="KEY", help="The varied key along x.")] = "",
+    lines: Annotated[str, Option(metavar="KEY", help="A varied key to show as line styles.")] = "",
 ) -> None:
     """Make tables, figures and one HTML page from saved results."""
     from rachlab.reproduce.machinery.launch import MANIFEST
+    from rachlab.sweep.presentation import Presentation
     from rachlab.sweep.study import load_study
+    from rachlab_agents import InputError
 
+    names = {
+        agent.strip(): name.strip()
+        for agent, _, name in (x.partition("=") for x in split_names(agents))
+    }
+    chosen = Presentation(split_names(metrics), names, split_names(log), along, lines)
     if out:
         check_new_file(out, ".html")
     if (folder / MANIFEST).exists():
+        if metrics or agents or log or along or lines:
+            raise InputError("a reproduction's figures are the papers', and take only --out")
         present_reproduction(folder, out)
     else:
-        present(load_study(folder), True, out)
+        present(load_study(folder), True, out, chosen)
 
 
 def present_reproduction(folder: Path, page: Path | None = None) -> None:
@@ -44,17 +62,20 @@ def present_reproduction(folder: Path, page: Path | None = None) -> None:
     fail_if_missing(published.missing)
 
 
-def present(study: "Study", figures: bool, page: Path | None = None) -> None:
+def present(
+    study: "Study", figures: bool, page: Path | None = None, chosen: "Presentation | None" = None
+) -> None:
     from rachlab.report import outputs
     from rachlab.runs.folder import RESULTS
+    from rachlab.sweep.presentation import USUAL
 
-    tables = outputs.write_tables(study)
+    tables = outputs.write_tables(study, chosen or USUAL)
     show(tables)
     if tables:
         print(f"A row for each run: {study.folder / RESULTS}")
         print(f"CSV and LaTeX:      {study.folder / outputs.TABLES}", flush=True)
     if tables and figures:
-        page = outputs.write_report(study, tables, page)
+        page = outputs.write_report(study, tables, page, chosen or USUAL)
         print(f"PDF and PNG:        {study.folder / outputs.FIGURES}")
         print(f"All on one page:    {page}")
     fail_if_missing(study.missing)

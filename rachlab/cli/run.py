@@ -1,5 +1,6 @@
 """`rachlab run`."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -57,12 +58,10 @@ def run(
 
     from rachlab.report.comparison import run_table
     from rachlab.runs.folder import Run
-    from rachlab.sweep.study import BASELINES, load_study
+    from rachlab.sweep.study import load_study
 
     with resumable(out, f"{plan.scenario_name}-{agent.rpartition(':')[2]}") as folder:
-        _complete(plan, folder)
-        for other in others:
-            _complete(other, folder / BASELINES / other.agent_name.rpartition(":")[2])
+        _complete_all(plan, folder, others)
     if figures is None:
         figures = bool(others or plan.episodes or plan.model)
     if figures or others:
@@ -72,13 +71,31 @@ def run(
         print(f"Results are in {folder}; `rachlab report` on that folder draws its figures.")
 
 
+def _complete_all(plan: "Plan", folder: Path, baselines: Sequence["Plan"]) -> None:
+    from rachlab.runs.claim import is_done
+
+    if is_done(folder, plan):
+        say(f"{folder} already holds this run.")
+    if not baselines:
+        _complete(plan, folder)
+        return
+
+    from rachlab.sweep.spare_core import beside
+    from rachlab.sweep.study import BASELINES
+
+    others = {folder / BASELINES / x.agent_name.rpartition(":")[2]: x for x in baselines}
+    with beside(plan, others):
+        _complete(plan, folder)
+    for place, other in others.items():
+        _complete(other, place)
+
+
 def _complete(plan: "Plan", folder: Path) -> None:
     from rachlab.runs.claim import is_done
     from rachlab.runs.execute import execute
     from rachlab.runs.progress import Progress
 
     if is_done(folder, plan):
-        say(f"{folder} already holds this run.")
         return
 
     def watch(progress: Progress) -> None:

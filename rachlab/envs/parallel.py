@@ -1,6 +1,6 @@
 """PettingZoo: every user of any scenario is an agent."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from rachlab_agents.interface import Array, Step
 
 Observations = dict[str, dict[str, Array]]
 Infos = dict[str, dict[str, bool]]
+_NOT_DECIDING = {"deciding": False, "action_was_masked": False}
 
 
 class AllUsersEnv(ParallelEnv, EzPickle):
@@ -23,7 +24,8 @@ class AllUsersEnv(ParallelEnv, EzPickle):
 
     Every user stays until the episode ends. One that is not deciding sees its last observation
     and a mask that allows only action 0; its action is ignored, and may be left out. A reward
-    comes in the step in which it settles, which may be long after the decision.
+    comes in the step in which it settles, which may be long after the decision. With
+    `only_active`, a step's dicts leave out the users who neither decide nor earn, but for the last.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"name": "rachlab_v0", "render_modes": []}
@@ -35,10 +37,12 @@ class AllUsersEnv(ParallelEnv, EzPickle):
         settings: Mapping[str, Any] | None = None,
         *,
         features: Features = "local",
+        only_active: bool = False,
         render_mode: str | None = None,
     ) -> None:
         check_render_mode(render_mode)
-        EzPickle.__init__(self, scenario, settings, features=features)
+        EzPickle.__init__(self, scenario, settings, features=features, only_active=only_active)
+        self._only_active = only_active
         self._episodes = episodes = Episodes(load_scenario(scenario, settings), features)
         #: The columns of each feature in an observation.
         self.features = episodes.spec.features
@@ -71,8 +75,12 @@ class AllUsersEnv(ParallelEnv, EzPickle):
         self._deciders: dict[int, str] = {}
         nothing_yet = np.zeros(episodes.spec.width, np.float32)
         nothing_yet.flags.writeable = False
-        self._latest = dict.fromkeys(self.agents, nothing_yet)
-        return self._observe(step)
+        # What a user who is not deciding gets, made once, so that a step need only copy the dicts.
+        self._latest = {name: self._idle(nothing_yet) for name in self.agents}
+        self._infos = {name: dict(_NOT_DECIDING) for name in self.agents}
+        self._zeros = dict.fromkeys(self.agents, 0.0)
+        self._falses = dict.fromkeys(self.agents, False)
+        return self._observe(step, None)
 
     def step(
         self, actions: Mapping[str, Any]
@@ -86,15 +94,24 @@ class AllUsersEnv(ParallelEnv, EzPickle):
         self._deciders.update(zip(self._requests.decision_id.tolist(), deciding, strict=True))
         step = episodes.simulation.step(allowed)
 
-        rewards = dict.fromkeys(self._latest, 0.0)
+        paid: dict[str, float] = {}
         settled, earned = step.outcomes.decision_id, episodes.rewards(step.outcomes)
         for decision, reward in zip(settled.tolist(), earned.tolist(), strict=True):
-            rewards[self._deciders.pop(decision)] += reward
-        observations, infos = self._observe(step)
-        for row in masked.nonzero()[0]:
-            infos[deciding[row]]["action_was_masked"] = True
-        terminations = dict.fromkeys(self._latest, step.terminated)
-        return observations, rewards, terminations, dict.fromkeys(rewards, step.truncated), infos
+            name = self._deciders.pop(decision)
+            paid[name] = paid.get(name, 0.0) + reward
+        replaced = [deciding[row] for row in masked.nonzero()[0]]
+        is_over = step.terminated or step.truncated
+        is_sparse = self._only_active and not is_over
+        observations, infos = self._observe(step, [*paid, *replaced] if is_sparse else None)
+        for name in replaced:
+            infos[name] = infos[name] | {"action_was_masked": True}
+        if is_sparse or is_over:
+            zeros = dict.fromkeys(infos, 0.0)
+            terminations = dict.fromkeys(infos, step.terminated)
+            truncations = dict.fromkeys(infos, step.truncated)
+        else:
+            zeros, terminations, truncations = self._zeros, self._falses.copy(), self._falses.copy()
+        return observations, zeros | paid, terminations, truncations, infos
 
     def metrics(self) -> Metrics:
         """The finished episode's metrics."""
@@ -106,19 +123,24 @@ class AllUsersEnv(ParallelEnv, EzPickle):
     def close(self) -> None:
         self._episodes.simulation.close()
 
-    def _observe(self, step: Step) -> tuple[Observations, Infos]:
+    def _idle(self, observation: Array) -> dict[str, Array]:
+        return {"observation": observation, "action_mask": self._idle_mask}
+
+    def _observe(self, step: Step, others: Collection[str] | None) -> tuple[Observations, Infos]:
+        """Of those who decide, and of these others, or else of everyone."""
         self._requests = requests = step.requests
         self._episodes.is_running = is_running = not (step.terminated or step.truncated)
         names = [self.possible_agents[user] for user in requests.user.tolist()]
-        self._latest.update(zip(names, self._episodes.observations(requests), strict=True))
-        observations = {
-            name: {"observation": latest, "action_mask": self._idle_mask}
-            for name, latest in self._latest.items()
-        }
-        infos = {name: {"deciding": False, "action_was_masked": False} for name in self._latest}
-        for name, mask in zip(names, requests.action_mask.astype(np.int8), strict=True):
-            observations[name]["action_mask"] = mask
-            infos[name]["deciding"] = is_running
+        if others is None:
+            observations, infos = self._latest.copy(), self._infos.copy()
+        else:
+            observations = {name: self._latest[name] for name in others}
+            infos = {name: self._infos[name] for name in others}
+        seen, masks = self._episodes.observations(requests), requests.action_mask.astype(np.int8)
+        for name, observation, mask in zip(names, seen, masks, strict=True):
+            self._latest[name] = self._idle(observation)
+            observations[name] = {"observation": observation, "action_mask": mask}
+            infos[name] = _NOT_DECIDING | {"deciding": is_running}
         self.deciding = names if is_running else []
         if not is_running:
             self.agents = []

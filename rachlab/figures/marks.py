@@ -9,8 +9,9 @@ from matplotlib.container import BarContainer
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from rachlab.figures.style import looks
+from rachlab.scenarios.base import Metric
 from rachlab.sweep.statistics import Estimate, margin
-from rachlab.sweep.study import Group
+from rachlab.sweep.study import ALIKE, Group
 from rachlab_agents.interface import Array
 
 MAX_POINTS = 125
@@ -116,6 +117,22 @@ def estimate_bars(
     axes.margins(x=0.6 if (values < 0).any() else 0.25)
     axes.grid(axis="y", visible=False)
     return drawn
+
+
+def telling_metrics(groups: Sequence[Group]) -> tuple[list[Metric], str]:
+    """The headline, less what is alike in every group, and a caption's words for that.
+
+    The first metric stays, and so do any that the user asked for.
+    """
+    first, *others = groups[0].headline
+    kept, words = [first], ""
+    for metric in others:
+        values = np.array([group.estimate(metric.key).value for group in groups])
+        if groups[0].shown or not np.ptp(values) <= ALIKE * abs(values).max():
+            kept.append(metric)
+        else:
+            words += f" {metric.label} is about {values.mean():.{metric.decimals}f} for all."
+    return kept, words
 
 
 def log_scale(axes: Axes, which: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib import colormaps, rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rachlab.files import atomic
@@ -16,6 +17,7 @@ from rachlab.files import atomic
 COLUMN_INCHES = 3.5
 PAGE_INCHES = 7.16
 FORMATS = ("pdf", "png")
+LEAST_SPAN = 0.05
 
 # Okabe and Ito's palette, then Paul Tol's muted one. Both are safe for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -112,6 +114,8 @@ def drawing(stem: Path, height: float = 2.5, wide: bool = False) -> Iterator[Fig
         size = (PAGE_INCHES if wide else COLUMN_INCHES, height)
         figure = Figure(figsize=size, layout="constrained")
         yield figure
+        for axes in figure.axes:
+            _widen(axes)
         if words := watermark.get():
             centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
             figure.text(0.5, 0.5, words, size=16, alpha=0.2, rotation=20, **centred)
@@ -121,6 +125,14 @@ def drawing(stem: Path, height: float = 2.5, wide: bool = False) -> Iterator[Fig
                 undated = {"CreationDate": None} if suffix == "pdf" else None
                 figure.savefig(draft, metadata=undated)
             figure.set_layout_engine("none")  # laid out once, for both formats
+
+
+def _widen(axes: Axes) -> None:
+    """A y axis spans at least a few percent of its values, so that it does not magnify noise."""
+    low, high = axes.get_ylim()
+    lacking = LEAST_SPAN * max(abs(low), abs(high)) - abs(high - low)
+    if lacking > 0 and axes.get_autoscaley_on():
+        axes.set_ylim(low - lacking, high)
 
 
 def legend_above(figure: Figure, columns: int = 3) -> None:

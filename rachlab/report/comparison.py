@@ -6,7 +6,7 @@ from rachlab.report.table import Cell, Number, Table, percent
 from rachlab.runs.folder import Run
 from rachlab.scenarios.loading import load_scenario
 from rachlab.sweep.statistics import Estimate
-from rachlab.sweep.study import ALIKE, Group, Study, in_words, shown
+from rachlab.sweep.study import ALIKE, Group, Study, best_of, in_words, shown
 
 LARGER_ACTION_SPACE = "larger action space than the paper's"
 ORACLE_NOTE = "An oracle uses what no user could know."
@@ -14,6 +14,9 @@ COORDINATED_NOTE = "A coordinated agent lets one user's row decide another's, as
 SERVED_NOTE = (
     f"Agents whose success differs by over {ALIKE * 100:g} points are not compared on delay, which "
     "leaves out the requests that fail."
+)
+BEST_NOTE = (
+    "The best mean is bold, leaving out agents that are oracles, are coordinated or serve fewer."
 )
 _UNLIKE = ("none: serves fewer", "none: serves more")
 
@@ -39,6 +42,28 @@ def study_tables(study: Study) -> list[Table]:
     if not study.groups:
         return []
     return [table for table in (_summary(study), _gains(study)) if table.rows]
+
+
+def agents_across(study: Study) -> list[Table]:
+    """A column for each agent, as in a paper. A sweep has a row for each point and metric."""
+    labels = {group.agent: group.label for group in study.groups}
+    if len(labels) < 2:
+        return []
+    first = study.groups[0]
+    metrics = first.headline[:1] if study.axes and not first.shown else first.headline
+    rows: list[list[Cell]] = []
+    for metric in metrics:
+        for groups in study.by_point():
+            best = best_of(groups) if metric.key == first.ranked_on.key else None
+            cells: dict[str, Cell] = dict.fromkeys(labels, "")
+            for x in groups:
+                cells[x.agent] = Number(x.estimate(metric.key), metric.decimals, is_best=x is best)
+            place = [shown(groups[0].point[axis]) for axis in study.axes]
+            rows.append([metric.label, *place, *cells.values()])
+    notes = [interval_note(study.groups), *agent_notes(study.groups)]
+    notes += [BEST_NOTE] * any(metric.key == first.ranked_on.key for metric in metrics)
+    columns = ["Metric", *map(in_words, study.axes), *labels.values()]
+    return [Table("agents", "Agents side by side", columns, rows, notes)]
 
 
 def interval_note(groups: Sequence[Group]) -> str:
@@ -88,20 +113,19 @@ def _summary(study: Study) -> Table:
 
 def _gains(study: Study) -> Table:
     first, references = study.groups[0], _references(study)
-    beside = [x for x in first.headline[1:2] if len(first.scenario.ranking[0]) > 1]
+    beside = first.scenario.ranking[0][1:2]
     rows = []
     for groups in study.by_point():
         here = {group.agent: group for group in groups}
         if len(here) > 1 and references and here.keys() >= set(references):
             for group in (group for group in groups if group.agent != references[0]):
                 gains = [_gain(group, here[name]) for name in references]
-                rows.append(
-                    [*_place(group, study), *gains, *headline_cells(group)[1:][: len(beside)]]
-                )
+                more = [Number(group.estimate(x.key), x.decimals) for x in beside]
+                rows.append([*_place(group, study), *gains, *more])
     labels = {group.agent: group.label for group in study.groups}
     side = "Above" if first.scenario.ranking[1] else "Below"
     columns = [*map(in_words, study.axes), "Agent", *(f"{side} {labels[x]}" for x in references)]
-    title = f"Gain in {first.headline[0].label.partition(',')[0].lower()}, on the same episodes"
+    title = f"Gain in {first.ranked_on.label.partition(',')[0].lower()}, on the same episodes"
     defaults = first.scenario.defaults and load_scenario(first.scenario.defaults)
     notes = first.scenario.caveats(references, all(x.scenario == defaults for x in study.groups))
     notes += [SERVED_NOTE] if any(cell in _UNLIKE for row in rows for cell in row) else []

@@ -4,16 +4,19 @@ import json
 from pathlib import Path
 
 from rachlab.figures import Picture
-from rachlab.report.comparison import study_tables
+from rachlab.report.comparison import agents_across, study_tables
 from rachlab.report.page import Section, write_page
 from rachlab.report.table import Table, write_csv
 from rachlab.runs.folder import PAGE, RESULTS, SCENARIO
+from rachlab.sweep.presentation import USUAL, Presentation
 from rachlab.sweep.study import Study, describe, shown
 
 TABLES, FIGURES = "tables", "figures"
 
 
-def write_tables(study: Study) -> list[Table]:
+def write_tables(study: Study, presentation: Presentation = USUAL) -> list[Table]:
+    """Gives those that a terminal shows."""
+    arranged = presentation.arrange(study)
     rows, results = study.rows(), study.folder / RESULTS
     before = results.read_bytes() if results.exists() else None
     if rows:
@@ -23,18 +26,21 @@ def write_tables(study: Study) -> list[Table]:
         write_csv(results, [columns, *cells])
         if results.read_bytes() != before:
             _remove_pictures(study.folder)
-    tables = study_tables(study)
-    for table in tables:
+    tables = study_tables(arranged)
+    for table in [*tables, *agents_across(arranged)]:
         table.save(study.folder / TABLES)
     return tables
 
 
-def write_report(study: Study, tables: list[Table], page: Path | None = None) -> Path:
+def write_report(
+    study: Study, tables: list[Table], page: Path | None = None, presentation: Presentation = USUAL
+) -> Path:
     """Draw the figures, and put them on one page with the tables and the settings."""
     from rachlab.figures.overview import draw_study
 
-    pictures: list[Picture] = draw_study(study, study.folder / FIGURES)
-    sections = [Section("Results", tables=tables, pictures=pictures)]
+    study = presentation.arrange(study)
+    pictures: list[Picture] = draw_study(study, study.folder / FIGURES, presentation)
+    sections = [Section("Results", tables=[*agents_across(study), *tables], pictures=pictures)]
     if study.missing:
         missing = Table("missing", "Runs that did not finish", ["Run", "Cause"], study.missing)
         sections.append(Section("Missing runs", tables=[missing]))

@@ -23,6 +23,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "±": r"$\pm$",
     "²": r"$^2$",
+    "°": r"$^\circ$",
     "µ": r"$\mu$",
 }
 
@@ -31,6 +32,7 @@ class Number(NamedTuple):
     estimate: Estimate
     decimals: int
     unit: str = ""
+    is_best: bool = False
 
     def __str__(self) -> str:
         value, margin = self.estimate
@@ -67,13 +69,14 @@ class Table:
 
     def latex(self) -> str:
         def line(cells: Iterable[Cell]) -> str:
-            return " & ".join(_latex(str(cell)) for cell in cells) + r" \\"
+            return " & ".join(map(_latex_cell, cells)) + r" \\"
 
         alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
         lines = [
             r"% Needs \usepackage{booktabs}.",
             r"\begin{table*}\centering\small",
             rf"\caption{{{_latex(' '.join([f'{self.title}.', *self.notes]))}}}",
+            rf"\label{{tab:{self.name}}}",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             line(self.columns),
@@ -120,6 +123,11 @@ def _csv_cell(value: Any) -> Any:
     if isinstance(value, str) and re.match(r"\s*[=+@]|\s*-(?![\d.]+(e[-+]?\d+)?$)", value):
         return f"'{value}"
     return value
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = _latex(str(cell))
+    return rf"\textbf{{{text}}}" if isinstance(cell, Number) and cell.is_best else text
 
 
 def _latex(text: str) -> str:

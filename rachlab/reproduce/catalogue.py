@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from rachlab.reproduce.erach import exhibits as erach
-from rachlab.reproduce.machinery.exhibit import Exhibit
+from rachlab.reproduce.machinery.exhibit import HEADLINE, Exhibit
 from rachlab.reproduce.trxp import exhibits as trxp
 from rachlab.reproduce.trxp.general_exhibits import GENERAL
 from rachlab_agents.settings import InputError, suggest
 
 _HEADLINE = Exhibit(
-    "headline",
+    HEADLINE,
     "The main results",
-    "The two models side by side, from the same runs as the sections above.",
+    "The models side by side, from the same runs as the other exhibits.",
     {f"trxp/{key}": case for key, case in trxp.HEADLINE.items()}
+    | {f"nr/{key}": case for key, case in trxp.NR_HEADLINE.items()}
     | {f"leo/{key}": case for key, case in erach.HEADLINE.items()},
     "headline:headline",
 )

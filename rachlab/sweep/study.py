@@ -24,7 +24,7 @@ BASELINES = "baselines"
 ALIKE = 0.001
 MAX_SHOWN = 4
 _UNDEFINED = Estimate(np.nan, np.nan)
-_UNITS = {unit.lower(): unit for unit in ("ms", "m", "km", "dB", "dBm", "GHz", "MHz", "deg")}
+_UNITS = {unit.lower(): unit for unit in ("ms", "m", "km", "dB", "dBm", "GHz", "MHz", "deg", "mJ")}
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Group:
     runs: Sequence[Run]  # one for each seed
     point: Table = field(default_factory=dict)
     name: str = ""  # what to call it, where the agent's name would not tell it from another
+    shown: Sequence[str] = ()  # the metrics that were asked for, in place of the usual ones
 
     @property
     def scenario(self) -> Scenario:
@@ -65,9 +66,16 @@ class Group:
     def headline(self) -> list[Metric]:
         """The model's metrics and the user's own. A model that names one gets its first few."""
         named, own = list(self.scenario.ranking[0]), list(self.scenario.hooks.metrics)
+        if self.shown:
+            known = {metric.key: metric for metric in (*self.scenario.headline, *named)}
+            return [known.get(key) or Metric(key, in_words(key), 4) for key in self.shown]
         rest = [key for key in self.runs[0].metrics if key not in (named[0].key, *own)]
         more = [*rest[: MAX_SHOWN - 1], *own] if len(named) == 1 else own
         return named + [Metric(key, in_words(key), 4) for key in more]
+
+    @property
+    def ranked_on(self) -> Metric:
+        return self.scenario.ranking[0][0]
 
     def bounds(self, metric: str) -> tuple[float, float]:
         known = next((x for x in self.headline if x.key == metric), Metric(metric, metric))
@@ -108,7 +116,7 @@ class Group:
         """
         if self.serves_more_than(reference):
             return _UNDEFINED
-        ours, theirs = paired(self.headline[0].key, self, reference)
+        ours, theirs = paired(self.ranked_on.key, self, reference)
         lead = ours - theirs if self.scenario.ranking[1] else theirs - ours
         return statistics.ratio(lead, theirs).scaled(np.sign(theirs.value))
 
@@ -116,12 +124,23 @@ class Group:
         """The share of the way from one agent's result to another's that this one covers."""
         if self.serves_more_than(start) or self.serves_more_than(goal):
             return _UNDEFINED
-        ours, first, last = paired(self.headline[0].key, self, start, goal)
+        ours, first, last = paired(self.ranked_on.key, self, start, goal)
         return statistics.ratio(ours - first, last - first)
 
     def curves(self, metric: str) -> Array:
         """The metric in each training episode, as (seeds, episodes)."""
         return np.array([_by_episode(run, "train", metric) for run in self.runs])
+
+
+def best_of(groups: Sequence[Group]) -> Group | None:
+    """By its mean, of two or more. No oracle counts, nor one that coordinates or serves fewer."""
+    fair = [group for group in groups if not (group.oracle or group.coordinated)]
+    sign = 1 if groups[0].scenario.ranking[1] else -1
+    scores = [
+        np.nan if group.drops_among(fair) else sign * group.estimate(group.ranked_on.key).value
+        for group in fair
+    ]
+    return fair[int(np.nanargmax(scores))] if len(fair) > 1 and np.isfinite(scores).any() else None
 
 
 def paired(metric: str, *groups: Group) -> list[Sample]:

@@ -8,6 +8,7 @@ from rachlab import load_run, run
 from rachlab.figures import style
 from rachlab.reproduce.catalogue import EXHIBITS
 from rachlab.reproduce.machinery.costs import measure
+from rachlab.reproduce.machinery.summary import opening, verdict_sections
 from rachlab.sweep.study import Group
 from rachlab_agents.interface import Learner
 from rachlab_agents.registry import find_agent
@@ -79,3 +80,15 @@ def test_a_learner_that_drops_requests_wins_no_comparison(name, present):
     assert {x.verdict for x in comparisons} <= {"not reproduced", "missed"}
     assert comparisons
     assert not any("nan" in f"{x.ours} {x.why}" for x in entries)
+
+
+def test_fitted_numbers_are_shown_and_left_out_of_the_tally(present):
+    shown = {name: present(name) for name in ("erach-table2", "erach-table5")}
+    counted, uncounted = verdict_sections(shown, quick=False)
+    assert [row[1] for row in uncounted.tables[0].rows[:2]] == [
+        "RACH: Throughput, Mbit/s",
+        "eRACH at rho = 0: Throughput, Mbit/s",
+    ]
+    ((paper, *counts),) = opening(EXHIBITS, shown, quick=False).tables[0].rows
+    assert (paper, sum(map(int, counts))) == ("eRACH paper", len(counted.tables[0].rows))
+    assert counted.text[0].startswith("Of 19 claims")

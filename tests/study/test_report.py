@@ -9,11 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import rachlab
+from rachlab.figures.marks import telling_metrics
 from rachlab.report.table import Number, Table
 from rachlab.reproduce.catalogue import EXHIBITS, choose
-from rachlab.reproduce.machinery.findings import lead_claim, number_claim, target
+from rachlab.reproduce.machinery.verdicts import UNDEFINED, judge, lead_claim, number_claim, target
 from rachlab.sweep.statistics import Estimate, Sample, mean, ratio
-from rachlab.sweep.study import in_words
+from rachlab.sweep.study import in_words, load_study
 
 MARKUP = "=1+1<script>alert(1)</script>$x_&"
 
@@ -69,20 +71,45 @@ def test_the_page_needs_no_other_file_and_shows_names_as_text(cli, tmp_path):
     assert "exists" in cli("report", "moved", "--out", "page.html", status=2)
 
 
-def test_verdicts_follow_their_stated_rules():
-    def number(value, margin):
-        return Number(Estimate(value, margin), 1)
+def number(value, margin):
+    return Number(Estimate(value, margin), 1)
 
-    assert number_claim("", 100, number(104, 9)).verdict == "reproduced"
-    assert number_claim("", 100, number(94, 9))[3:] == ("not reproduced", "ours is 6% lower")
-    assert lead_claim("", number(2, 1)).verdict == "reproduced"
-    assert lead_claim("", number(2, 3)).why == "the interval includes no difference"
-    assert lead_claim("", number(-2, 1)).why == "the opposite holds"
-    assert target("", number(69, 2), least=70)[3:] == (
-        "missed",
-        "the interval reaches across the target",
-    )
-    assert target("", number(np.nan, 0), most=1).verdict == "missed"
+
+@pytest.mark.parametrize(
+    ("claim", "verdict", "why"),
+    [
+        (number_claim("", 100, number(103, 1.9)), "reproduced", ""),
+        (number_claim("", 100, number(100, 9)), "inconclusive", ""),
+        (number_claim("", 100, number(94, 2)), "inconclusive", ""),
+        (number_claim("", 100, number(94, 0.5)), "not reproduced", "ours is 6% lower"),
+        (lead_claim("", number(0.5, 0.1)), "reproduced", ""),
+        (lead_claim("", number(5.1, 52.9)).because("a cause"), "inconclusive", ""),
+        (lead_claim("", number(0, 0.5)), "not reproduced", "any lead is tiny"),
+        (lead_claim("", number(-2, 1)).because("so"), "not reproduced", "the opposite holds; so"),
+        (target("", number(73, 2), least=70), "met", ""),
+        (target("", number(71, 2), least=70), "inconclusive", ""),
+        (target("", number(69, np.nan), least=70), "missed", ""),
+        (target("", number(np.nan, 0), most=1), "missed", UNDEFINED),
+    ],
+)
+def test_verdicts_follow_their_stated_rules(claim, verdict, why):
+    assert (claim.verdict, claim.why) == (verdict, why)
+
+
+@given(st.floats(-20, 20), st.floats(0, 10), st.floats(0, 10))
+def test_a_wider_interval_never_decides_more(value, margin, more):
+    narrow, wide = (judge(Estimate(value, x), -5, 5) for x in (margin, margin + more))
+    assert wide in (narrow, "inconclusive")
+
+
+def test_a_papers_exhibit_runs_only_its_own_recipe_and_rivals():
+    agents = {case.agent for x in choose(["trxp", "erach"]) for case in x.cases.values()}
+    assert not agents & {"dqn", "erach", "erach-coop", "erach-frame"}
+
+
+def test_in_an_exhibit_of_the_erach_paper_an_agents_own_name_means_its_defaults():
+    for exhibit in choose(["erach"]):
+        assert all(case.name or not case.settings for case in exhibit.cases.values())
 
 
 def test_every_figure_and_table_of_both_papers_has_an_exhibit_that_can_be_planned():
@@ -106,3 +133,49 @@ def test_a_quick_reproduction_is_drawn_from_runs_and_marked(cli, tmp_path):
     assert len(pictures) == 3
     assert all((tmp_path / "quick" / name).with_suffix(".pdf").exists() for name in pictures)
     assert "holds a quick" in cli("reproduce", "--only", chosen, "--out", "quick", status=2)
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    vary = {"users.count": [200, 400, 900], "access.preambles": [32, 64]}
+    folder, agents = tmp_path_factory.mktemp("sweep"), ["rsrp", "random", "least-backlog"]
+    rachlab.run_sweep("dense", agents, vary=vary, seeds=1, eval_episodes=2, out=folder, workers=1)
+    return folder
+
+
+def test_a_report_shows_what_was_chosen_and_keeps_every_result(swept, cli):
+    before = (swept / "results.csv").read_text()
+    chosen = ["--metrics", "mean_delay_ms,mean_energy_mj", "--agents", "random=Coin & dice,rsrp"]
+    cli("report", swept, *chosen, "--log", "x,y", "--lines", "access.preambles")
+    header, *rows = (
+        (swept / "tables/agents.tex").read_text().partition("\\toprule\n")[2].split("\\\\")
+    )
+    assert header.split(" & ")[3:] == [r"Coin \& dice", "rsrp", "least-backlog (oracle) "]
+    assert len(rows[:-1]) == 12
+    assert r"\textbf" in rows[5].split(" & ")[3]  # the oracle is quicker still
+    assert not any("textbf" in row for row in rows[6:])
+    assert r"\label{tab:agents}" in (swept / "tables/agents.tex").read_text()
+    assert (swept / "results.csv").read_text() == before
+    captions = re.findall("<figcaption>(.*?)<", (swept / "report.html").read_text())
+    assert [x[:12] for x in captions] == ["Results agai", "At users.cou", "At users.cou"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"metrics": "mean_dely_ms"}, "no metric 'mean_dely_ms'; did you mean 'mean_delay_ms'"),
+        ({"agents": ["dqn"]}, "no agent 'dqn'"),
+        ({"log": "z"}, "no axis 'z'"),
+        ({"along": "users.count", "lines": "users.count"}, "another varied key must give x"),
+    ],
+)
+def test_what_a_report_cannot_show_is_refused(swept, options, cause):
+    with pytest.raises(rachlab.InputError, match=cause):
+        rachlab.make_report(swept, **options)
+
+
+def test_a_metric_that_is_alike_for_all_gets_words_in_place_of_a_panel(swept):
+    groups = load_study(swept).by_point()[-1]
+    metrics, words = telling_metrics(groups)
+    assert "success_probability" not in [metric.key for metric in metrics]
+    assert re.fullmatch(r" Success is about [01]\.\d+ for all\.", words)

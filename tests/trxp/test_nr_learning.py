@@ -18,9 +18,10 @@ def test_the_dqn_finds_the_convention_and_keeps_it_when_loaded(tmp_path):
         rachlab.run("dense-nr", "dqn", {"agent.network": "flat"}, load=tmp_path / "dqn")
 
 
-def test_a_model_whose_actions_are_not_all_options_has_no_per_option_network():
+def test_a_per_option_network_needs_a_feature_of_each_option():
+    settings = {"agent.network": "per-option", "agent.observation": ["slot"]}
     with pytest.raises(rachlab.InputError, match="use 'flat'"):
-        rachlab.run("leo", "dqn", {"agent.network": "per-option"})
+        rachlab.run("leo", "dqn", settings, episodes=1)
 
 
 def test_any_deployment_that_is_given_the_table_gets_its_reward_unless_it_says_otherwise():

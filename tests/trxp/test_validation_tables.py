@@ -1,6 +1,11 @@
 """The model against a separate small model of the same rules: see the docs of each."""
 
+import importlib
+from pathlib import Path
+
 import pytest
+
+from rachlab import load_scenario
 
 
 @pytest.mark.parametrize(
@@ -39,6 +44,32 @@ def test_tr37868(simulate, settings, success, delay_ms, preambles):
     assert metrics["success_probability"] == pytest.approx(success, abs=0.015)
     assert metrics["mean_delay_ms"] == pytest.approx(delay_ms, rel=0.04)
     assert metrics["mean_preambles"] == pytest.approx(preambles, rel=0.04)
+
+
+def test_the_small_model_agrees_where_no_table_has_been_made(simulate, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    settings = {"users.count": 600, "access.preambles": 40, "access.backoff_ms": 35}
+    scenario = load_scenario("dense", settings)
+    expected = importlib.import_module("reference").expected(scenario, "random", 60)
+    metrics, _ = simulate("dense", "random", settings, episodes=30)
+    assert {key: metrics[key] for key in expected} == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("settings", "published"),
+    [
+        ({"users.count": 10_000}, (1.000, 1.77, 33.3)),
+        ({"users.count": 17_000}, (0.907, 3.17, 62.3)),
+        ({}, (0.316, 3.52, 69.4)),
+        ({"access.barring_factor": 0.5}, (0.972, 2.46, 4_127)),
+    ],
+)
+def test_tr37868_against_the_simulator_of_pacheco_paramo_and_tello_oquendo(
+    simulate, settings, published
+):
+    metrics, _ = simulate("tr37868", "rsrp", settings, episodes=5)
+    keys = "success_probability", "mean_preambles", "mean_delay_ms"
+    assert [metrics[key] for key in keys] == pytest.approx(published, rel=0.04)
 
 
 def test_dynamic_barring_beats_the_fixed_factor(simulate):

@@ -8,7 +8,7 @@ from rachlab.models.leo.figures import action_shares
 from rachlab.report.comparison import interval_note
 from rachlab.report.table import Cell, Number, Table, percent
 from rachlab.reproduce.erach.exhibits import RHOS, STATE
-from rachlab.reproduce.erach.schemes import row_claim
+from rachlab.reproduce.erach.schemes import row_claims
 from rachlab.reproduce.erach.training import (
     CUMULATIVE_REWARD,
     THROUGHPUT,
@@ -16,21 +16,21 @@ from rachlab.reproduce.erach.training import (
     leo,
 )
 from rachlab.reproduce.machinery.findings import (
-    TOLERANCE,
-    Claim,
     Findings,
     Groups,
-    claim_if,
+    above,
+    below,
     difference,
-    lead_claim,
-    number_claim,
+    points,
     results_table,
 )
-from rachlab.sweep.statistics import Estimate
+from rachlab.reproduce.machinery.verdicts import TOLERANCE, Claim, lead_claim, range_claim
+from rachlab.sweep.statistics import Estimate, Sample, mean, ratio
 from rachlab.sweep.study import Group
 
+TABLE_IV = {"0": "0; about 200", "100": "0; under 300", "10000": "-45; under 2,000"}
 TABLE_V = {"0": (66.391, 0.6713), "2": (54.285, 0.4020)}
-_SAME_CHANNEL = "at 550 km, both planes and all terminals see almost the same channel"
+_MARGIN = 100 * TOLERANCE
 
 
 def _variant_curves(groups: Groups, stem: Path, metric: str, scale: float, label: str) -> None:
@@ -48,111 +48,127 @@ def _reward_lead(group: Group, other: Group) -> Estimate:
 
 
 def _similar(statement: str, group: Group, other: Group) -> Claim:
-    gap = group.gain_over(other)
+    gap = above("throughput_mbps", group, other)
     statement = f"{statement} (throughput within {TOLERANCE:.0%})"
-    return claim_if(abs(gap.value) <= TOLERANCE, statement, "yes", str(percent(gap)), "it differs")
+    return range_claim(statement, "yes", gap, -_MARGIN, _MARGIN)
+
+
+def _costs(statement: str, group: Group, other: Group) -> Claim:
+    return lead_claim(f"{statement} (throughput lost)", below("throughput_mbps", group, other))
+
+
+def _links_alike(group: Group) -> str:
+    """Words for a channel that gives no terminal a better satellite, if the runs show one."""
+    table = group.runs[0].requests(["terminal", "action", "rate_mbps"])
+    rates = table[table["rate_mbps"] > 0].groupby(["terminal", "action"])["rate_mbps"].mean()
+    spread = (rates.max() - rates.min()) / rates.mean()
+    words = f"the mean rate of a success differs by only {spread:.0%} between links"
+    return words if spread < TOLERANCE else ""
 
 
 def fig4(groups: Groups, stem: Path) -> Findings:
     full = groups["full"]
     _variant_curves(groups, stem, "mean_reward", leo(full).episode.slots, CUMULATIVE_REWARD)
-    losses = {key: Number(_reward_lead(full, group), 1) for key, group in groups.items()}
-    causes = {"position": _SAME_CHANNEL, "collision": ""}
-    claims = [
-        lead_claim(f"Leaving out the {STATE[part]} costs reward", losses[part], cause)
-        for part, cause in causes.items()
-    ]
-    more = {"Reward lost": list(losses.values())}
-    table = results_table(
-        stem.name, "erach after training", [*groups.values()], more, heading="State"
-    )
-    return Findings([Picture(stem, "erach's reward, with 95% bands.")], [table], claims)
+    claims = [_costs(f"The state needs the {STATE[part]}", groups[part], full) for part in STATE]
+    more = {"Reward lost": [Number(_reward_lead(full, group), 1) for group in groups.values()]}
+    table = results_table(stem.name, "After training", [*groups.values()], more, heading="State")
+    return Findings([Picture(stem, "Reward in training, with 95% bands.")], [table], claims)
 
 
 def fig5(groups: Groups, stem: Path) -> Findings:
-    places = range(len(groups))
+    places, look = range(len(groups)), looks(["erach-paper"])["erach-paper"]
     with drawing(stem, 3.2) as figure:
-        reward, episodes = figure.subplots(2, sharex=True)
-        look = looks(["erach"])["erach"]
-        marks.points(
-            reward, places, [_reward_lead(g, groups["0"]) for g in groups.values()], **look
-        )
-        marks.points(episodes, places, [episodes_to_converge(g) for g in groups.values()], **look)
-        reward.set_ylabel("Normalised reward")
+        rate, episodes = figure.subplots(2, sharex=True)
+        marks.points(rate, places, [x.estimate("throughput_mbps") for x in groups.values()], **look)
+        converged = [mean(episodes_to_converge(group)) for group in groups.values()]
+        marks.points(episodes, places, converged, **look)
+        rate.set_ylabel(THROUGHPUT)
         episodes.set(ylabel="Episodes to converge", xlabel="Variance of the position error, m²")
-        episodes.set_xticks(places, [key.replace("e+0", "e").replace("e+", "e") for key in groups])
-    return Findings([Picture(stem, "erach under position errors, with 95% intervals.")])
+        episodes.set_xticks(places, [key.replace("e+", "e") for key in groups])
+        episodes.set_ylim(bottom=0)
+    return Findings([Picture(stem, "Results under position errors, with 95% intervals.")])
 
 
 def table4(groups: Groups, stem: Path) -> Findings:
-    exact = groups["0"]
-    paper = {"0": "0; about 200", "100": "0; under 300", "1000": "-5; under 700"}
-    paper |= {"10000": "-45; under 2,000"}
+    exact, small, large, huge = groups.values()
     rows: list[list[Cell]] = [
         [
             group.label,
             Number(_reward_lead(group, exact), 1),
-            Number(episodes_to_converge(group), 0),
+            Number(mean(episodes_to_converge(group)), 0),
             Number(group.estimate("throughput_mbps"), 2),
-            paper.get(key, "diverges"),
+            TABLE_IV.get(key, "diverges"),
         ]
         for key, group in groups.items()
     ]
     columns = ["Variance", "Normalised reward", "Episodes to converge", THROUGHPUT, "Paper"]
     notes = [interval_note(list(groups.values()))]
-    unseen = "an error that is small beside 550 km hardly changes the channel"
+    slow = episodes_to_converge(large)
+    usual = Sample.of(episodes_to_converge(exact).replicates[: len(large.runs)])
     claims = [
-        _similar("A variance of 100 m² does no harm", groups["100"], exact),
+        _similar(f"A variance of {small.label} does no harm", small, exact),
+        _costs(f"A variance of {large.label} costs reward", large, exact),
         lead_claim(
-            "A variance of 10,000 m² costs reward",
-            Number(_reward_lead(exact, groups["10000"]), 1),
-            unseen,
+            "It also slows convergence (more episodes)", percent(ratio(slow - usual, usual))
         ),
-        claim_if(
-            groups["1e+06"].gain_over(exact).value < -TOLERANCE,
-            f"Beyond that, training diverges (throughput at 1 km² falls by over {TOLERANCE:.0%})",
+        range_claim(
+            f"Far beyond that, training diverges (throughput falls by over {TOLERANCE:.0%})",
             "yes",
-            f"it changes by {percent(groups['1e+06'].gain_over(exact))}",
-            unseen,
+            below("throughput_mbps", huge, exact),
+            least=_MARGIN,
         ),
     ]
-    return Findings(tables=[Table(stem.name, "erach", columns, rows, notes)], claims=claims)
+    table = Table(stem.name, "After training", columns, rows, notes)
+    return Findings(tables=[table], claims=claims)
 
 
 def fig9(groups: Groups, stem: Path) -> Findings:
     _variant_curves(groups, stem, "throughput_mbps", 1, THROUGHPUT)
     claim = _similar("Expected positions do as well as actual ones", *groups.values())
-    return Findings([Picture(stem, "erach's throughput, with 95% bands.")], claims=[claim])
+    return Findings([Picture(stem, "Throughput in training, with 95% bands.")], claims=[claim])
+
+
+def _most_backoff(group: Group) -> Estimate:
+    """The share of slots that is given to it by the terminal that backs off most."""
+    tables = (run.requests(["terminal", "action"]) for run in group.runs)
+    return mean(Sample.of([(x["action"] == 0).groupby(x["terminal"]).mean().max() for x in tables]))
 
 
 def fig10(groups: Groups, stem: Path) -> Findings:
-    sparse, dense = (percent(group.estimate("backoff_share")) for group in groups.values())
-    lead = difference("backoff_share", groups["dense"], groups["sparse"]).scaled(100)
+    sparse, dense = groups.values()
+    never = percent(sparse.estimate("backoff_share"))
+    more = points(difference("backoff_share", dense, sparse))
     claims = [
-        claim_if(
-            sparse.estimate.value <= 100 * TOLERANCE,
-            f"Sparse terminals never back off (at most {TOLERANCE:.0%} of slots)",
-            "0%",
-            str(sparse),
-            _SAME_CHANNEL,
+        range_claim("Sparse terminals never back off (at most 5% of slots)", "0%", never, most=5),
+        range_claim(
+            "A dense terminal backs off in up to this share of slots (20 to 40%)",
+            "about 30%",
+            percent(_most_backoff(dense)),
+            20,
+            40,
         ),
-        number_claim("The share of slots in which dense terminals back off", 30, dense),
-        lead_claim("Dense terminals back off more", Number(lead, 1, " points"), _SAME_CHANNEL),
-        _similar("Both do equally well", *groups.values()),
+        lead_claim("Dense terminals back off more", more).because(_links_alike(sparse)),
+        _similar("Both do equally well", sparse, dense),
     ]
-    return Findings([action_shares(list(groups.values()), stem)], claims=claims)
+    return Findings([action_shares([sparse, dense], stem)], claims=claims)
 
 
 def fig11(groups: Groups, stem: Path) -> Findings:
-    lead = Number(difference("backoff_share", groups["2"], groups["0"]).scaled(100), 1, " points")
+    lead = points(difference("backoff_share", groups["2"], groups["0"]))
     claim = lead_claim("Terminals back off more at rho = 2 than at 0", lead)
     return Findings([action_shares(list(groups.values()), stem)], claims=[claim])
 
 
 def table5(groups: Groups, stem: Path) -> Findings:
-    claims = [row_claim(f"erach at {g.label}", g, TABLE_V[rho]) for rho, g in groups.items()]
+    claims = [
+        claim.not_counted("the worth of a success was worked out from this table")
+        for rho, group in groups.items()
+        for claim in row_claims(f"eRACH at {group.label}", group, TABLE_V[rho])
+    ]
     paper = {"Paper": [", ".join(map(str, TABLE_V[rho])) for rho in groups]}
-    table = results_table(stem.name, "erach", [*groups.values()], paper, heading="Objective")
+    table = results_table(
+        stem.name, "After training", [*groups.values()], paper, heading="Aversion"
+    )
     return Findings(tables=[table], claims=claims)
 
 
@@ -161,17 +177,14 @@ def fig12(groups: Groups, stem: Path) -> Findings:
         panels = figure.subplots(2, sharex=True)
         for axes, metric in zip(panels, groups["0"].scenario.headline, strict=False):
             estimates = [group.estimate(metric.key) for group in groups.values()]
-            marks.points(axes, RHOS, estimates, **looks(["erach"])["erach"])
+            marks.points(axes, RHOS, estimates, **looks(["erach-paper"])["erach-paper"])
             axes.set_ylabel(metric.label)
-        panels[1].set_xlabel("Collision aversion, rho")
+        panels[1].set(xlabel="Collision aversion, rho", xticks=RHOS)
     claims = [
-        lead_claim(
-            f"From rho = 0 to 2, {what} falls",
-            Number(difference(metric, groups["0"], groups["2"]), decimals, unit),
-        )
-        for what, metric, decimals, unit in (
-            ("the collision rate", "collision_rate", 3, ""),
-            ("throughput", "throughput_mbps", 2, " Mbit/s"),
+        lead_claim(f"From rho = 0 to 2, {what} falls", below(metric, groups["2"], groups["0"]))
+        for metric, what in (
+            ("collision_rate", "the collision rate"),
+            ("throughput_mbps", "throughput"),
         )
     ]
-    return Findings([Picture(stem, "erach after training, with 95% intervals.")], claims=claims)
+    return Findings([Picture(stem, "Results after training, with 95% intervals.")], claims=claims)

@@ -8,7 +8,8 @@ from rachlab.figures.style import drawing, legend_above
 from rachlab.models.leo.figures import slot_grid
 from rachlab.report.comparison import LARGER_ACTION_SPACE
 from rachlab.report.table import Number, percent
-from rachlab.reproduce.machinery.findings import Claim, Findings, Groups, results_table, target
+from rachlab.reproduce.machinery.findings import Findings, Groups, results_table
+from rachlab.reproduce.machinery.verdicts import Claim, target
 from rachlab.sweep.statistics import Sample, mean
 from rachlab.sweep.study import Group
 

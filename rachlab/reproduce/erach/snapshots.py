@@ -11,19 +11,15 @@ from rachlab.models.leo.figures import first_episode, middle, slot_grid
 from rachlab.models.leo.geometry import place_terminals
 from rachlab.report.table import Cell, Number, Table, percent
 from rachlab.reproduce.erach.training import leo
-from rachlab.reproduce.machinery.findings import (
-    Findings,
-    Groups,
-    claim_if,
-    lead_claim,
-    number_claim,
-)
+from rachlab.reproduce.machinery.findings import Findings, Groups, points
+from rachlab.reproduce.machinery.verdicts import lead_claim, range_claim
 from rachlab.sweep.statistics import Sample, mean
 from rachlab.sweep.study import Group
 from rachlab_agents.interface import Array
 
 TABLE_III = {"rach": (67, 27, 42, 24), "erach": (77, 99, 79, 97)}
-STARVED_SHARE = 0.1
+#: A terminal with less than this, in percent of an even share, has backed off for good.
+STARVED = 10
 
 
 def _use(group: Group) -> Sample:
@@ -68,45 +64,34 @@ def table3(groups: Groups, stem: Path) -> Findings:
                 shown.append(f"{used / (scenario.options * scenario.access.preambles):.0%}")
                 _top_view(axes, place_terminals(scenario.terminals), actions, collided)
                 axes.set_title(f"Slot {slot}: {shown[-1]} used")
-            panels[0].set_ylabel(group.label)
+            panels[0].set_ylabel(group.label.replace(", ", ",\n"))
             paper = ", ".join(f"{share}%" for share in TABLE_III[agent])
             rows.append([group.label, paper, ", ".join(shown), percent(mean(uses[agent]))])
         legend_above(figure, 4)
-    claims = [
-        number_claim(
-            f"{agent}'s use of resources (the mean of the paper's four slots)",
-            float(np.mean(TABLE_III[agent])),
-            percent(mean(use)),
-            "four slots are a small sample, and five senders on random preambles fill at most 81%",
-        )
-        for agent, use in uses.items()
-    ]
-    lead = Number(mean(uses["erach"] - uses["rach"]).scaled(100), 1, " points")
-    claims.append(lead_claim("erach uses more of the resources than rach", lead))
+    seeds = min(len(group.runs) for group in groups.values())
+    ours, theirs = (Sample.of(uses[agent].replicates[:seeds]) for agent in ("erach", "rach"))
+    claims = [lead_claim("eRACH uses more of the resources than RACH", points(mean(ours - theirs)))]
     headings = ["Agent", "Paper's four slots", "Our four slots", "Ours, over all slots"]
     caption = "Who sent to which satellite. A terminal without a line backed off. Not to scale."
     table = Table(stem.name, "Use of resources", headings, rows)
     return Findings([Picture(stem, caption, wide=True)], [table], claims)
 
 
+def _worst_share(group: Group) -> Number:
+    """The worst-served terminal's throughput, in percent of an even share."""
+    shares = [x.metrics["min_terminal_mbps"] / x.metrics["throughput_mbps"] for x in group.runs]
+    return percent(mean(Sample.of(shares)).scaled(leo(group).terminals.count))
+
+
 def fig8(groups: Groups, stem: Path) -> Findings:
-    claims = []
-    for agent, starves in (("erach-coop", True), ("erach", False)):
-        group = groups[agent]
-        terminals = leo(group).terminals.count
-        starved = sum(
-            run.metrics["min_terminal_mbps"] * terminals
-            < STARVED_SHARE * run.metrics["throughput_mbps"]
-            for run in group.runs
-        )
-        claims.append(
-            claim_if(
-                (2 * starved > len(group.runs)) == starves,
-                f"Under {agent}, {'a' if starves else 'no'} terminal backs off for good (gets "
-                f"under {STARVED_SHARE:.0%} of an even share, in most seeds)",
-                "yes",
-                f"one does in {starved} of {len(group.runs)} seeds",
-                "the terminals settle on another split of the slots",
-            )
-        )
+    coop, erach = (_worst_share(groups[agent]) for agent in ("erach-coop", "erach"))
+    claims = [
+        range_claim(
+            f"Under eRACH-Coop a terminal backs off for good (under {STARVED}% of an even share)",
+            "yes",
+            coop,
+            most=STARVED,
+        ),
+        range_claim(f"Under eRACH none does (over {STARVED}%)", "yes", erach, least=STARVED),
+    ]
     return Findings([slot_grid(list(groups.values()), stem, slots=10)], claims=claims)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rachlab.figures.marks import block_means
 from rachlab.models.leo.settings import LeoSettings
-from rachlab.sweep.statistics import Estimate, Sample, mean
+from rachlab.sweep.statistics import Sample
 from rachlab.sweep.study import Group
 from rachlab_agents.interface import Array
 
@@ -24,10 +24,10 @@ def smoothed(group: Group, metric: str) -> tuple[Array, Array]:
     return block_means(curves, max(curves.shape[1] // BLOCKS, 1))
 
 
-def episodes_to_converge(group: Group) -> Estimate:
+def episodes_to_converge(group: Group) -> Sample:
     """When smoothed throughput has first gone 90% of the way from its first to its last level."""
     # Not reward: selfish terminals first lose some by sending more, and end near where they began.
     episodes, rates = smoothed(group, "throughput_mbps")
     rise = rates - rates[:, :1]
     final = rise[:, -max(len(episodes) // 10, 1) :].mean(axis=1, keepdims=True)
-    return mean(Sample.of(episodes[(rise * np.sign(final) >= 0.9 * np.abs(final)).argmax(axis=1)]))
+    return Sample.of(episodes[(rise * np.sign(final) >= 0.9 * np.abs(final)).argmax(axis=1)])

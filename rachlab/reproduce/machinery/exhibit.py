@@ -8,6 +8,8 @@ from typing import Any
 
 from rachlab.runs.plan import Plan, make_plan
 
+#: The exhibit whose figure opens the report.
+HEADLINE = "headline"
 HEADLINE_SEEDS = 5
 ABLATION_SEEDS = 3
 QUICK_EPISODES = 12
@@ -42,7 +44,7 @@ class Case:
         if models:
             return [plan(seed=seed, load=model) for seed, model in enumerate(models)]
         first = plan(episodes=QUICK_EPISODES if quick and self.episodes != 0 else self.episodes)
-        seeds = (2 if self.seeds == HEADLINE_SEEDS else 1) if quick else self.seeds
+        seeds = (2 if self.seeds >= HEADLINE_SEEDS else 1) if quick else self.seeds
         return [replace(first, seed=seed) for seed in range(seeds)]
 
 

@@ -1,9 +1,7 @@
 """Turns a reproduction's finished runs into its figures, tables, README and page."""
 
 import pkgutil
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +10,10 @@ from rachlab.files import write_text
 from rachlab.report.outputs import FIGURES, TABLES
 from rachlab.report.page import Section, write_page
 from rachlab.report.table import Table, write_csv
-from rachlab.reproduce.machinery.exhibit import Exhibit
-from rachlab.reproduce.machinery.findings import RULES, Claim, Findings, Groups
+from rachlab.reproduce.machinery.exhibit import HEADLINE, Case, Exhibit
+from rachlab.reproduce.machinery.findings import Findings, Groups
 from rachlab.reproduce.machinery.launch import MANIFEST
+from rachlab.reproduce.machinery.summary import marked, opening, verdict_sections
 from rachlab.runs.folder import PAGE, RESULTS, Run, is_finished, read_versioned
 from rachlab.sweep.store import RUNS
 from rachlab.sweep.study import Group, Missing, why_missing
@@ -36,14 +35,15 @@ def publish(folder: Path, exhibits: Mapping[str, Exhibit], page: Path | None = N
     manifest = read_versioned(folder / MANIFEST)
     quick = manifest["quick"]
     found, missing = _load(folder, exhibits, manifest["exhibits"])
-    marked = watermark.set("QUICK RUN" if quick else "")
+    marking = watermark.set("QUICK RUN" if quick else "")
     try:
         shown = {name: _present(exhibits[name], groups, folder) for name, groups in found.items()}
     finally:
-        watermark.reset(marked)
+        watermark.reset(marking)
 
-    verdicts = _verdict_sections(shown, quick)
-    sections = [*verdicts, *(_section(exhibits[name], one, quick) for name, one in shown.items())]
+    verdicts = verdict_sections(shown, quick)
+    sections = [opening(exhibits, shown, quick), *verdicts]
+    sections += [_section(exhibits[x], one, quick) for x, one in shown.items() if x != HEADLINE]
     if missing:
         lost = Table("missing", "Runs that did not finish", ["Run", "Cause"], missing)
         sections.insert(0, Section("Left out for want of runs", tables=[lost]))
@@ -58,7 +58,7 @@ def publish(folder: Path, exhibits: Mapping[str, Exhibit], page: Path | None = N
     warning = QUICK_WARNING if quick else ""
     write_text(folder / README, _markdown(title, warning, sections, folder))
     write_page(page or folder / PAGE, title, sections, warning)
-    summary = [warning] if quick else [section.text[0] for section in verdicts]
+    summary = [warning] if quick else [line for section in verdicts for line in section.text]
     return Published(summary, missing, page or folder / PAGE)
 
 
@@ -75,7 +75,7 @@ def _load(
         absent = [name for name in names if not is_finished(folder / RUNS / name)]
         for name in absent:
             missing[name] = Missing(f"{exhibit.name}, {name}", why_missing(folder / RUNS / name))
-        if not members.keys() >= exhibit.cases.keys():
+        if not all(_are_of(case, members.get(key, ())) for key, case in exhibit.cases.items()):
             missing[exhibit.name] = Missing(exhibit.name, "it now needs other runs")
         elif not absent:
             runs |= {name: Run(folder / RUNS / name) for name in names if name not in runs}
@@ -86,53 +86,22 @@ def _load(
     return found, list(missing.values())
 
 
+def _are_of(case: Case, runs: Sequence[str]) -> bool:
+    """An earlier release may have run another agent under the same key."""
+    return bool(runs) and runs[0].startswith(f"{case.agent}-seed")
+
+
 def _present(exhibit: Exhibit, groups: Groups, folder: Path) -> Findings:
     present: Callable[[Groups, Path], Findings]
     present = pkgutil.resolve_name(f"rachlab.reproduce.{exhibit.presenter}")
     return present(
-        groups, (folder if exhibit.name == "headline" else folder / FIGURES) / exhibit.name
+        groups, (folder if exhibit.name == HEADLINE else folder / FIGURES) / exhibit.name
     )
 
 
 def _section(exhibit: Exhibit, findings: Findings, quick: bool) -> Section:
-    tables = [_marked(table, quick) for table in findings.tables]
+    tables = [marked(table, quick) for table in findings.tables]
     return Section(exhibit.title, [exhibit.reading], tables, findings.pictures)
-
-
-def _marked(table: Table, quick: bool) -> Table:
-    return replace(table, title=f"QUICK RUN: {table.title}") if quick else table
-
-
-def _verdict_sections(shown: dict[str, Findings], quick: bool) -> list[Section]:
-    claims = [(name, claim) for name, one in shown.items() for claim in one.claims]
-    targets = [(name, claim) for name, one in shown.items() for claim in one.targets]
-    parts = [
-        ("claims", "The papers' claims", ["Claim", "Paper"], claims, RULES),
-        (
-            "targets",
-            "Targets beyond the papers",
-            ["Measure", "Target"],
-            targets,
-            "Judged on the mean.",
-        ),
-    ]
-    sections = []
-    for name, heading, columns, entries, rules in parts:
-        rows = [
-            [source, claim.statement, claim.theirs, claim.ours, _verdict(claim, quick)]
-            for source, claim in entries
-        ]
-        counts = Counter(claim.verdict for _, claim in entries)
-        tally = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
-        text = [] if quick else [f"Of {len(entries)} {name}: {tally}."]
-        headings = ["Where", *columns, "Ours, with 95% interval", "Verdict"]
-        table = _marked(Table(name, heading, headings, rows, [rules]), quick)
-        sections += [Section(heading, text, [table])] if rows else []
-    return sections
-
-
-def _verdict(claim: Claim, quick: bool) -> str:
-    return "too short to judge" if quick else ": ".join(filter(None, [claim.verdict, claim.why]))
 
 
 def _provenance(found: dict[str, Groups], chosen: Sequence[str], quick: bool) -> Section:
@@ -141,13 +110,20 @@ def _provenance(found: dict[str, Groups], chosen: Sequence[str], quick: bool) ->
     for run in runs.values():
         for library, version in run.description["versions"].items():
             versions.setdefault(library, {})[version] = None
-    versions.pop("code", None)  # differs from agent to agent; results.csv has each run's
+    versions.pop("code", None)
+    # The digest of a run that reads a file, such as a shipped policy, covers that file too.
+    plain = (run.description for run in runs.values() if not run.description.get("inputs"))
+    digests = sorted({description["versions"]["code"] for description in plain})
     only = f" --only {','.join(chosen)}" if chosen else ""
     libraries = ", ".join(f"{name} {' and '.join(seen)}" for name, seen in versions.items())
     text = [
         f"{len(runs):,} runs, with {libraries}. {RESULTS} has a row for each, {FIGURES}/ has each "
         f"figure as PDF and PNG, and {TABLES}/ has each table as CSV and LaTeX."
     ]
+    if digests:
+        many = "More than one version of the code made them, with the digests"
+        one = "One version of the code made them all, with the digest"
+        text.append(f"{many if digests[1:] else one} {' and '.join(digests)}.")
     command = f"rachlab reproduce{' --quick' if quick else ''}{only}"
     return Section("How this was made", text, listings={"The command": command})
 

@@ -14,15 +14,15 @@ from rachlab.models.trxp.settings import TrxpSettings
 from rachlab.report.comparison import LARGER_ACTION_SPACE, interval_note
 from rachlab.report.table import Cell, Number, Table, percent
 from rachlab.reproduce.machinery.findings import (
-    Claim,
     Findings,
     Groups,
+    above,
     difference,
     quotient,
     results_table,
-    target,
     under,
 )
+from rachlab.reproduce.machinery.verdicts import Claim, target
 from rachlab.reproduce.trxp.access import PAPER_GAIN, gains_table, unless_dropping
 from rachlab.reproduce.trxp.exhibits import LOADS, MACRO_POWERS_DBM, USERS
 from rachlab.sweep.statistics import Estimate, Sample, mean
@@ -85,8 +85,7 @@ def success_no_lower(where: str, ours: Group, reference: Group) -> Claim:
 
 def delay_above(ours: Group, rival: Group) -> Number:
     """It is undefined if ours serves fewer. Serving more is allowed, and earns no credit."""
-    ratio = quotient("mean_delay_ms", ours, rival)
-    return unless_dropping(percent(ratio._replace(value=ratio.value - 1)), ours, rival)
+    return unless_dropping(above("mean_delay_ms", ours, rival), ours, rival)
 
 
 def least_gain(ours: Group, reference: Group) -> Number:
@@ -157,9 +156,8 @@ def deployments(groups: Groups, stem: Path) -> Findings:
     offsets = percent(Estimate(float(np.mean(tuned)), np.nan))
     caption = (
         "How much of the gap in mean delay from random (0) to least-backlog (100) is closed. On "
-        f"every deployment dqn ends {min(left):.1f} to {max(left):.1f} ms above the oracle, which "
-        "also evens out each occasion's chance arrivals, so the share is lowest where random is "
-        f"nearly balanced already. Over the ten, rsrp-offsets closes {offsets}."
+        f"every deployment dqn ends {min(left):.1f} to {max(left):.1f} ms above the oracle. Over "
+        f"the ten, rsrp-offsets closes {offsets}."
     )
     return Findings(
         [Picture(stem, caption)], _deployment_tables(points, stem.name), targets=targets

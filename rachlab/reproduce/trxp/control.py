@@ -8,7 +8,8 @@ from rachlab.figures.style import drawing, legend_above
 from rachlab.models.trxp.settings import TrxpSettings
 from rachlab.report.comparison import ORACLE_NOTE, interval_note
 from rachlab.report.table import Cell, Number, Table
-from rachlab.reproduce.machinery.findings import Findings, Groups, results_table, target, under
+from rachlab.reproduce.machinery.findings import Findings, Groups, results_table, under
+from rachlab.reproduce.machinery.verdicts import target
 from rachlab.reproduce.trxp.beyond import delay_above, delay_and_success
 from rachlab.reproduce.trxp.general_exhibits import CONTROL, CONTROL_USERS
 from rachlab.sweep.statistics import Estimate, Sample, mean

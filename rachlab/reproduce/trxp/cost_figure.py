@@ -6,7 +6,8 @@ from rachlab.figures import Picture, marks
 from rachlab.figures.style import drawing
 from rachlab.report.table import Cell, Number, Table
 from rachlab.reproduce.machinery.costs import costs_of
-from rachlab.reproduce.machinery.findings import Findings, Groups, claim_if
+from rachlab.reproduce.machinery.findings import Findings, Groups
+from rachlab.reproduce.machinery.verdicts import NOT_COUNTED, Claim
 from rachlab.sweep.statistics import Estimate, Sample, mean
 
 _MEASURES = {
@@ -44,12 +45,12 @@ def present(groups: Groups, stem: Path) -> Findings:
         "holds, a full replay memory included, and not Python or TensorFlow themselves."
     ]
     network, table = (costs["learning_kb"][agent].value for agent in ("dqn-paper", "tabular-q"))
-    claim = claim_if(
-        network < table,
+    claim = Claim(
         "The DQN needs less memory than a Q table (Section 5.4.4)",
         "possibly",
         f"{network:,.0f} kB against {table:,.1f} kB",
-        "with five TRxPs, the paper's state takes only a few dozen values",
+        NOT_COUNTED,
+        "the paper offers it only as a possibility, for a growing number of states",
     )
     columns = ["Agent", *(label for label, _ in _MEASURES.values())]
     picture = Picture(stem, "Time and memory of each agent on dense.", wide=True)

@@ -14,13 +14,12 @@ from rachlab.models.trxp.settings import TrxpSettings
 from rachlab.report.comparison import interval_note
 from rachlab.report.table import Cell, Number, Table
 from rachlab.reproduce.machinery.findings import (
-    Claim,
     Findings,
     Groups,
     results_table,
-    target,
     under,
 )
+from rachlab.reproduce.machinery.verdicts import Claim, target
 from rachlab.reproduce.trxp.beyond import delay_above, delay_and_success
 from rachlab.reproduce.trxp.general_exhibits import TEST_DRAWS
 from rachlab.reproduce.trxp.nr import best_rule

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rachlab.reproduce.machinery.exhibit import Case, Exhibit, cases
+from rachlab.reproduce.machinery.exhibit import ABLATION_SEEDS, Case, Exhibit, cases
 from rachlab.reproduce.trxp.exhibits import NR_RULES
 
 #: The test draws that the pretrained policies are judged on. They were tuned on 101 to 112.
@@ -24,7 +24,10 @@ def _pretrained_cases(scenario: str) -> dict[str, Case]:
         for agent in ("pretrained", *RIVALS[scenario]):
             episodes = 0 if agent == "pretrained" else None
             case = Case(scenario, agent, settings, episodes=episodes, quick_settings=quick)
-            found[f"{draw}/{agent}"] = case
+            # Training a DQN on each deployment is a fifth of the whole reproduction's time.
+            found[f"{draw}/{agent}"] = (
+                replace(case, seeds=ABLATION_SEEDS) if agent == "dqn" else case
+            )
     return found
 
 

@@ -7,15 +7,9 @@ import numpy as np
 from rachlab.figures import Picture, marks
 from rachlab.figures.style import drawing, legend_above, shades
 from rachlab.models.trxp.figures import waiting_curve
-from rachlab.report.table import Number
-from rachlab.reproduce.machinery.findings import (
-    Findings,
-    Groups,
-    claim_if,
-    difference,
-    lead_claim,
-    results_table,
-)
+from rachlab.report.table import Number, percent
+from rachlab.reproduce.machinery.findings import Findings, Groups, above, points, results_table
+from rachlab.reproduce.machinery.verdicts import Claim, kindest, lead_claim, range_claim
 from rachlab.sweep.statistics import Sample, mean
 from rachlab.sweep.study import Group
 from rachlab_agents.interface import Array
@@ -49,31 +43,29 @@ def fig5a(groups: Groups, stem: Path) -> Findings:
         legend_above(figure, 4)
 
     episodes, rewards = marks.block_means(groups["dqn-paper"].curves("mean_reward"), 2)
-    peak = mean(Sample.of(episodes[rewards.argmax(axis=1)]))
-    worst = mean(Sample.of(episodes[_equation_26(groups["dqn-paper"]).argmax(axis=1)]))
-    later = rewards[:, min(10, rewards.shape[1] - 1) :]
-    dips = mean(Sample.of((later < rewards[:, :1]).mean(axis=1)))
-    claims = [
-        claim_if(
-            10 <= peak.value <= 40,
-            "The episode at which dqn-paper's reward peaks (reproduced if 10 to 40)",
-            "about 20",
-            str(Number(peak, 0)),
-            f"what peaks at episode {Number(worst, 0)} is Eq. 26, the paper's formula for reward, "
-            "and that marks the worst delay",
-        ),
-        claim_if(
-            dips.value <= 0.05,
-            "After that, the share of episodes in which its reward is below the initial one "
-            "(reproduced if at most 5%)",
-            "0%",
-            str(Number(dips.scaled(100), 0, "%")),
-            "training starts from random choice, which spreads the load, and a greedy policy on "
-            "the paper's state sends all users who see the same TRxPs to the same one",
-        ),
-    ]
+    readings = {"mean reward": rewards, "Eq. 26": _equation_26(groups["dqn-paper"])}
+    judged = {name: _shape_claims(episodes, curves) for name, curves in readings.items()}
+    claims = []
+    for both in zip(*judged.values(), strict=True):
+        ours = "; ".join(f"{x.ours} by {name}" for name, x in zip(judged, both, strict=True))
+        claims.append(kindest(both)._replace(ours=ours))
     caption = "Training on dense, with 95% bands. Dashed lines are agents that do not learn."
     return Findings([Picture(stem, caption, wide=True)], claims=claims)
+
+
+def _shape_claims(episodes: Array, rewards: Array) -> list[Claim]:
+    peak = Number(mean(Sample.of(episodes[rewards.argmax(axis=1)])), 0)
+    later = rewards[:, min(10, rewards.shape[1] - 1) :]
+    dips = percent(mean(Sample.of((later < rewards[:, :1]).mean(axis=1))))
+    return [
+        range_claim("The episode at which the reward peaks (10 to 40)", "about 20", peak, 10, 40),
+        range_claim(
+            "After episode 20, the share of episodes with less reward than the first (at most 5%)",
+            "0%",
+            dips,
+            most=5,
+        ),
+    ]
 
 
 def fig5b(groups: Groups, stem: Path) -> Findings:
@@ -84,9 +76,9 @@ def fig5b(groups: Groups, stem: Path) -> Findings:
             marks.curve(axes, group.curves("mean_reward"), style | {"label": f"rate {group.label}"})
         axes.set(xlabel="Training episode", ylabel=_REWARD)
         legend_above(figure)
-    lead = Number(difference("mean_reward", rates[0], rates[-1]), 4)
+    lead = above("mean_reward", rates[0], rates[-1])
     statement = (
-        f"A lower learning rate ends better (reward at {rates[0].label} less {rates[-1].label})"
+        f"A lower learning rate ends better (reward at {rates[0].label} above {rates[-1].label})"
     )
     table = results_table(stem.name, "dqn-paper after training", rates, heading="Learning rate")
     picture = Picture(stem, "dqn-paper at three learning rates, with 95% bands.")
@@ -104,25 +96,19 @@ def _delays_by_third(group: Group) -> list[list[Array]]:
 
 
 def fig8(groups: Groups, stem: Path) -> Findings:
-    delays = {name: _delays_by_third(group) for name, group in groups.items()}
+    thirds = _delays_by_third(groups["dqn-paper"])
     size = groups["dqn-paper"].runs[0].summary["episodes"] // 3
-    with drawing(stem, 2.5, wide=True) as figure:
-        for axes, name in zip(figure.subplots(1, 2, sharey=True), groups, strict=True):
-            for third, style in enumerate(shades(3)):
-                label = f"Episodes {third * size + 1} to {(third + 1) * size}"
-                waiting_curve(axes, np.concatenate(delays[name][third]), style | {"label": label})
-            axes.set_title(name)
-            axes.label_outer()
+    with drawing(stem) as figure:
+        axes = figure.subplots()
+        for third, style in enumerate(shades(3)):
+            label = f"Episodes {third * size + 1} to {(third + 1) * size}"
+            waiting_curve(axes, np.concatenate(thirds[third]), style | {"label": label})
         legend_above(figure)
-    first, _, last = (
-        Sample.of([100 * np.mean(~(seed <= BUDGET_MS)) for seed in third])
-        for third in delays["dqn-paper"]
-    )
+    first, _, last = (Sample.of([(~(seed <= BUDGET_MS)).mean() for seed in x]) for x in thirds)
     claim = lead_claim(
-        f"dqn-paper's waiting time falls from the first group of episodes to the third (fall in "
-        f"the share over {BUDGET_MS} ms)",
-        Number(mean(first - last), 1, " points"),
-        "training is unsteady, and differs widely between seeds",
+        "Waiting time falls from the first group of episodes to the third (fall in the share over "
+        f"{BUDGET_MS} ms)",
+        points(mean(first - last)),
     )
-    caption = "Waiting time during training. A request that fails counts as waiting for ever."
-    return Findings([Picture(stem, caption, wide=True)], claims=[claim])
+    caption = "dqn-paper's waiting time in training. A request that fails waits for ever."
+    return Findings([Picture(stem, caption)], claims=[claim])

@@ -7,7 +7,8 @@ from rachlab.figures.style import drawing, legend_above
 from rachlab.models.trxp.model import NR_CAVEAT
 from rachlab.report.comparison import interval_note
 from rachlab.report.table import Cell, Number, Table, percent
-from rachlab.reproduce.machinery.findings import Claim, Findings, Groups, target, under
+from rachlab.reproduce.machinery.findings import Findings, Groups, under
+from rachlab.reproduce.machinery.verdicts import Claim, target
 from rachlab.reproduce.trxp.beyond import delay_and_success, least_gain, success_no_lower
 from rachlab.reproduce.trxp.exhibits import NR_BEAMS, NR_INDICES, NR_RULES, NR_VARIANTS
 from rachlab.sweep.study import Group
@@ -59,7 +60,7 @@ def learning(groups: Groups, stem: Path) -> Findings:
     columns = ["Scenario", *labels, "dqn below the best rule", "dqn's share on first occasions"]
     notes = [interval_note(list(groups.values())), NR_CAVEAT]
     caption = (
-        "Training on dense-nr, and the convention behind it: the share of completed requests whose "
+        "Mean delay in training on dense-nr, and the share of completed requests whose "
         "last preamble took the first of its slot's two occasions. Index 135 has only one."
     )
     table = Table(stem.name, "Mean delay, ms (success)", columns, rows, notes)

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from rachlab.figures import Picture, marks
 from rachlab.figures.style import GREY, PURPLE, drawing, legend_above
-from rachlab.report.table import Number, percent
+from rachlab.report.table import percent
 from rachlab.reproduce.machinery.findings import (
-    Claim,
     Findings,
     Groups,
     difference,
+    points,
     results_table,
-    target,
     under,
 )
+from rachlab.reproduce.machinery.verdicts import Claim, target
 from rachlab.reproduce.trxp.exhibits import CHANGES
 from rachlab.sweep.study import Group
 
@@ -24,7 +24,7 @@ def _recovers(words: str, online: Group, frozen: Group) -> Claim:
     """Mean delays leave out failed requests, so they compare only where success is alike."""
     lead = difference("success_probability", online, frozen)
     if online.serves_more_than(frozen):
-        statement, measure = "success above", Number(lead.scaled(100), 1, " points")
+        statement, measure = "success above", points(lead)
     else:
         statement, measure = "mean delay below", percent(online.gain_over(frozen))
     measured = target(
