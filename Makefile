@@ -1,16 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# Python compiles the few modules that are used when it first imports them.
+export PIP_COMPILE := 0
 CXX_SOURCES := $(shell find pybridge ns3_scenarios examples benchmarks tests -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := $(filter pybridge/% ns3_scenarios/%,$(CXX_SOURCES)) $(wildcard CMakeLists.txt */CMakeLists.txt)
 
 .PHONY: setup rebuild run test lint format pretrained sb3
 
-setup: .venv/installed
+setup:
+	@$(MAKE) --no-print-directory --silent --jobs 2 .venv/installed
 
 # For a change that make cannot see, such as another Boost_ROOT.
 rebuild:
-	rm -f .venv/installed
+	rm -f .venv/built
 	$(MAKE) setup
 
 run: setup
@@ -39,16 +42,34 @@ pretrained: setup
 	$(BIN)/rachlab pretrain --out runs/pretrain
 	cp runs/pretrain/*.keras agents/rachlab_agents/pretrained/
 
-.venv/build-tools: constraints.txt
+.venv/created: constraints.txt
 	@command -v $(PYTHON) >/dev/null || { echo "There is no $(PYTHON). Install Python 3.11 to 3.13" \
 		"(sudo apt install python3-dev python3-venv), or name yours in PYTHON."; exit 1; }
 	@$(PYTHON) buildtools/preflight.py
 	$(PYTHON) -m venv .venv
-	$(PIP) scikit-build-core nanobind cmake ninja numpy ns3 tensorflow-cpu
+	touch $@
+
+# ns-3's Python bindings need cppyy, which takes one core as long as all the rest takes the other.
+.venv/cppyy: .venv/created
+	CFLAGS="-g0 -DNDEBUG" CXXFLAGS="-g0 -DNDEBUG" \
+		$(BIN)/pip wheel --quiet --constraint constraints.txt --wheel-dir .venv/wheels cppyy
+	touch $@
+
+.venv/libraries: .venv/created pyproject.toml
+	echo "Installing the libraries into .venv."
+	$(BIN)/python buildtools/requirements.py dev > .venv/requirements.txt
+	$(PIP) --no-deps ns3
+	$(PIP) --no-warn-conflicts --requirement .venv/requirements.txt \
+		scikit-build-core nanobind cmake ninja tensorflow-cpu
 	touch $@
 
 # Without build isolation, an edit to the C++ rebuilds only what it touches.
-.venv/installed: .venv/build-tools pyproject.toml $(BUILD_INPUTS)
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(PIP) --no-build-isolation --editable '.[dev]' \
+.venv/built: .venv/libraries $(BUILD_INPUTS)
+	echo "Compiling rachlab's ns-3 programs."
+	PATH="$(CURDIR)/$(BIN):$$PATH" nice $(PIP) --no-build-isolation --no-deps --editable . \
 		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$(if $(CI),ON,OFF)
+	touch $@
+
+.venv/installed: .venv/cppyy .venv/built
+	$(PIP) --no-index --find-links .venv/wheels cppyy
 	touch $@

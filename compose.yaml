@@ -1,4 +1,4 @@
-# Each service leaves its results in a new folder under ./runs. See docs/docker.md.
+# Each service leaves its results in a new folder under ./runs. See docs/install.md.
 x-rachlab: &rachlab
   build:
     context: .

@@ -3,7 +3,8 @@
     python benchmarks/dqn.py PEER_PYTHON
 
 PEER_PYTHON is an interpreter that has sbx-rl. Each time is that of a whole process. The peer makes
-its updates in rounds, as we do, which is its quickest way.
+its updates in rounds, as we do, which is its quickest way. Both have two hidden layers of 48, since
+SBX's DQN can have no third.
 """
 
 import argparse
@@ -22,6 +23,7 @@ def rows(peer_python: Path, peer: str, episodes: int, repeats: int) -> Iterator[
     occasions = load_scenario("dense").episode.occasions
     assert occasions == DqnPaper.settings.updates, "the peer makes one update for each step"
     paper = ["--agent", "dqn-paper", "--episodes", episodes, "--no-figures"]
+    paper += ["--set", "agent.hidden=[48,48]"]
     for _ in range(repeats):
         theirs = cost_of(peer_python, HERE / "dqn_peer.py", peer, episodes * occasions, occasions)
         ours = cost_of(RACHLAB, "run", *paper)

@@ -1,4 +1,4 @@
-"""The DQN of SBX or Stable-Baselines3, with the paper's network, on an empty environment.
+"""The DQN of SBX or Stable-Baselines3, with the paper's schedule, on an empty environment.
 
 python benchmarks/dqn_peer.py sbx|sb3 STEPS ROUND
 """
@@ -28,14 +28,11 @@ if __name__ == "__main__":
     steps, each_round = map(int, sys.argv[2:])
     if sys.argv[1] == "sbx":
         from sbx import DQN
-
-        network = {"net_arch": [48, 48]}  # it has two hidden layers, which spares it some work
     else:
         import torch
         from stable_baselines3 import DQN
 
         torch.set_num_threads(1)  # quicker than two for a network this small
-        network = {"net_arch": [48, 48, 48]}
     DQN(
         "MlpPolicy",
         Idle(),
@@ -45,6 +42,6 @@ if __name__ == "__main__":
         train_freq=each_round,
         gradient_steps=each_round,
         gamma=0.95,
-        policy_kwargs=network,
+        policy_kwargs={"net_arch": [48, 48]},
         device="cpu",
     ).learn(steps)

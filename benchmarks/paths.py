@@ -35,6 +35,8 @@ Row = list[object]
 def scaled(name: str, factor: int) -> dict[str, Any]:
     """More users. On the ground their bursts grow too, so they arrive at the same rate."""
     scenario = load_scenario(name)
+    if scenario.model == "leo-iot":  # whose cost follows the packets, and not the terminals
+        return {"episode.occasions": scenario.episode.occasions * factor}
     if scenario.model == "leo":
         return {"terminals.count": scenario.terminals.count * factor}
     if scenario.model == "fullstack":  # whose cost is users times seconds
@@ -74,7 +76,7 @@ def agent_times(name: str, agent: str, factor: int) -> list[str]:
 def agents(names: Iterable[str]) -> Iterator[Row]:
     """Every agent on each model's main preset; on the others, `random` and their usual learner."""
     for name in names:
-        learner = {"leo": "erach-scale" if "scale" in name else "erach-frame"}
+        learner = {"leo": "erach-scale" if "scale" in name else "erach-frame", "leo-iot": "ppo"}
         usual = ["random", learner.get(load_scenario(name).model, "dqn")]
         everyone = (x for x in AGENTS if name == "leo" or not x.startswith("erach"))
         for agent in everyone if name in ("dense", "leo") else usual:
@@ -119,6 +121,8 @@ def environment_times(name: str, settings: dict[str, Any]) -> Iterator[float]:
     with closing(gymnasium.make_vec("rachlab/TRxP-v0", 8, **options)) as vector:
         yield milliseconds(functools.partial(eight_users, vector)) / 8
     with closing(parallel_env(name, settings)) as parallel:
+        yield milliseconds(functools.partial(all_users, parallel))
+    with closing(parallel_env(name, settings, only_active=True)) as parallel:
         yield milliseconds(functools.partial(all_users, parallel))
 
 
@@ -197,7 +201,7 @@ def main() -> None:
             lambda: agents(options.scenario or presets()),
         ),
         "environments": (
-            ["ms an episode", "Episode loop", "Gymnasium", "Vector of 8, each", "PettingZoo"],
+            ["ms an episode", "Loop", "Gymnasium", "Each of 8", "PettingZoo", "`only_active`"],
             environments,
         ),
         "commands": (["Command", "Seconds", "10x"], commands),

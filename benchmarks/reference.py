@@ -1,4 +1,4 @@
-"""A second, slow model of docs/trxp-model.md, which gives the "expected" columns there.
+"""A second, slow model of docs/trxp-model.md, for the tables of docs/validation.md.
 
     python benchmarks/reference.py
 
@@ -8,8 +8,8 @@ who stand still and are spread evenly, and it takes every visible link to close.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from measure import print_table
@@ -18,21 +18,28 @@ from rachlab import load_scenario
 
 AGENTS = ("rsrp", "random", "least-backlog")
 #: The scenario, its settings, the agents, and how many bursts are played.
-CASES: list[tuple[str, dict[str, Any], tuple[str, ...], int]] = [
+Case = tuple[str, dict[str, Any], tuple[str, ...], int]
+CASES: list[Case] = [
     *(("dense", {"traffic.burst_ms": ms}, AGENTS, 200) for ms in (100, 150, 200, 300)),
     *(("tr37868", {"users.count": count}, AGENTS[:1], 4) for count in (5_000, 10_000, 30_000)),
     ("tr37868", {"access.barring_factor": 0.5}, AGENTS[:1], 4),
 ]
 
 
-def rsrp_dbm(scenario: Any, rng: np.random.Generator) -> Any:
-    """Of each user and TRxP, and minus infinity where it is out of reach."""
+class Links(NamedTuple):
+    """Of each user and TRxP."""
+
+    rsrp_dbm: Any  # minus infinity in outage
+    in_sight: Any
+    azimuth_deg: Any  # from the TRxP to the user
+
+
+def draw_links(scenario: Any, rng: np.random.Generator) -> Links:
     users, channel, trxps = scenario.users, scenario.channel, scenario.trxps
-    if channel.model == "ideal":
-        return np.zeros((users.count, len(trxps)))
     ground = rng.random((users.count, 2)) * [scenario.area.width_m, scenario.area.height_m]
     places = np.c_[ground, np.full(users.count, users.height_m)]
-    metres = np.linalg.norm(places[:, None] - [trxp.position_m for trxp in trxps], axis=2)
+    offsets = places[:, None] - [trxp.position_m for trxp in trxps]
+    metres = np.linalg.norm(offsets, axis=2)
     outage = np.maximum(0, 1 - np.exp(5.2 - metres / 30))
     state, shadow = rng.random(metres.shape), rng.normal(size=metres.shape)
     in_sight = state < outage + (1 - outage) * np.exp(-metres / 67.1)
@@ -40,7 +47,16 @@ def rsrp_dbm(scenario: Any, rng: np.random.Generator) -> Any:
     loss = np.where(in_sight, clear, 72 + 29.2 * np.log10(metres) + 8.7 * shadow)
     eirp = np.array([trxp.power_dbm + trxp.antenna_gain_db for trxp in trxps])
     level = eirp + users.antenna_gain_db - loss - 10 * math.log10(channel.subcarriers)
-    return np.where((state >= outage) & (level > channel.rsrp_min_dbm), level, -np.inf)
+    azimuth = np.degrees(np.arctan2(offsets[..., 1], offsets[..., 0]))
+    return Links(np.where(state >= outage, level, -np.inf), in_sight, azimuth)
+
+
+def rsrp_dbm(scenario: Any, rng: np.random.Generator) -> Any:
+    """Of each user and TRxP, and minus infinity where it is out of reach."""
+    if scenario.channel.model == "ideal":
+        return np.zeros((scenario.users.count, len(scenario.trxps)))
+    level = draw_links(scenario, rng).rsrp_dbm
+    return np.where(level > scenario.channel.rsrp_min_dbm, level, -np.inf)
 
 
 class Burst:
@@ -114,9 +130,9 @@ class Burst:
         self.due[now + math.ceil(ms / self.period_ms)].append(user)
 
 
-def expected(scenario: Any, agent: str, bursts: int) -> dict[str, float]:
+def expected(scenario: Any, agent: str, bursts: int, model: Any = Burst) -> dict[str, float]:
     rng = np.random.default_rng(0)
-    completed = [row for _ in range(bursts) for row in Burst(scenario, agent, rng).play()]
+    completed = [row for _ in range(bursts) for row in model(scenario, agent, rng).play()]
     delays, preambles = np.array(completed).T
     return {
         "success_probability": len(delays) / (bursts * scenario.users.count),
@@ -126,14 +142,16 @@ def expected(scenario: Any, agent: str, bursts: int) -> dict[str, float]:
     }
 
 
-def rows() -> Iterator[list[str]]:
-    for name, settings, agents, bursts in CASES:
-        for agent in agents:
-            values = expected(load_scenario(name, settings), agent, bursts).values()
-            yield [f"{name} {settings}", agent, *(f"{value:.4g}" for value in values)]
+def print_expected(cases: Iterable[Case], model: Any) -> None:
+    def rows() -> Iterator[list[str]]:
+        for name, settings, agents, bursts in cases:
+            for agent in agents:
+                values = expected(load_scenario(name, settings), agent, bursts, model).values()
+                yield [f"{name} {settings}", agent, *(f"{value:.4g}" for value in values)]
+
+    columns = ["Scenario", "Agent", "Success", "Delay, ms", "95th percentile", "Preambles"]
+    print_table(columns, rows())
 
 
 if __name__ == "__main__":
-    print_table(
-        ["Scenario", "Agent", "Success", "Delay, ms", "95th percentile", "Preambles"], rows()
-    )
+    print_expected(CASES, Burst)

@@ -21,12 +21,11 @@ WORKDIR /src
 ENV PYTHONPATH=/opt/build-tools
 
 # The dependencies come first, so that an edit to the sources does not fetch them again.
-COPY constraints.txt pyproject.toml ./
+COPY constraints.txt pyproject.toml buildtools/requirements.py ./
 RUN --mount=type=cache,target=/root/.cache/pip \
-    python3 -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
-        > requirements.txt \
+    python3 requirements.py > requirements.txt \
     && python3 -m venv /opt/venv \
-    && pip install --constraint constraints.txt --requirement requirements.txt tensorflow-cpu \
+    && pip install --constraint constraints.txt --requirement requirements.txt ns3 tensorflow-cpu \
     && pip install --constraint constraints.txt --target /opt/build-tools nanobind scikit-build-core
 
 COPY . .

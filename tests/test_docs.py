@@ -61,8 +61,6 @@ def test_the_examples_of_a_page_run(page, write, tmp_path):
     for language, text, name in found:
         if name or language == "csv":
             write(name or "sites.csv", text)
-    if page.stem == "run-folders":
-        rachlab.run("sparse", "dqn", episodes=1, eval_episodes=1, out="runs/hot")
     names = {"__name__": "__main__"}
     for language, text, name in found:
         if re.search(r"path/to/ns-3|starlink\.tle", text):

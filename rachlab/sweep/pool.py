@@ -13,9 +13,10 @@ import threading
 import time
 import traceback
 from collections.abc import Generator, Mapping
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import cloudpickle
@@ -53,7 +54,11 @@ def run_locally(plans: Mapping[Path, Plan], workers: int) -> Results:
     packed = {folder: pack(plan) for folder, plan in plans.items()}
     with ThreadPoolExecutor(workers) as threads, closing(Pool()) as pool:
         folders = {threads.submit(pool.perform, packed[folder], folder): folder for folder in plans}
-        for future in as_completed(folders):
+        # An interrupt inside `as_completed` leaves futures locked, and their threads stuck.
+        ended: SimpleQueue[Future[str | None]] = SimpleQueue()
+        for future in folders:
+            future.add_done_callback(ended.put)
+        for future in (ended.get() for _ in folders):
             yield folders[future], future.result()
 
 

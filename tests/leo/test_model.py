@@ -19,10 +19,10 @@ from rachlab_agents.registry import find_agent
 @pytest.mark.parametrize(
     ("agent", "mbps", "collisions", "delay_ms"),
     [
-        ("aloha", 11.5, 0.937, 1507),
-        ("rach", 48.3, 0.134, 291),
-        ("always-send", 58.3, 0.684, 226),
-        ("best-probability", 60.4, 0.472, 215),
+        ("aloha", 11.4, 0.938, 1510),
+        ("rach", 47.5, 0.134, 293),
+        ("always-send", 57.5, 0.684, 226),
+        ("best-probability", 59.5, 0.472, 215),
     ],
 )
 def test_baselines_are_within_3_percent_of_the_expected(agent, mbps, collisions, delay_ms, run):

@@ -77,7 +77,12 @@ def test_a_learner_that_drops_requests_wins_no_comparison(name, present):
     findings = present(name, droppers=("dqn", "dqn-paper"))
     entries = [*findings.claims, *findings.targets]
     comparisons = [x for x in entries if not x.statement.endswith("dqn's mean delay")]
-    assert {x.verdict for x in comparisons} <= {"not reproduced", "missed"}
+    # Two short runs leave the interval of a difference in success too wide to call it missed.
+    assert all(
+        x.verdict in ("not reproduced", "missed") or ("success" in x.statement and x.ours[0] == "-")
+        for x in comparisons
+    )
+    assert not {x.verdict for x in comparisons} & {"reproduced", "met"}
     assert comparisons
     assert not any("nan" in f"{x.ours} {x.why}" for x in entries)
 

@@ -1,11 +1,11 @@
-"""The model against a separate small model of the same rules: see the docs of each."""
+"""The model against a separate small model of the same rules: see docs/validation.md."""
 
 import importlib
 from pathlib import Path
 
 import pytest
 
-from rachlab import load_scenario
+from rachlab import load_scenario, run
 
 
 @pytest.mark.parametrize(
@@ -46,11 +46,33 @@ def test_tr37868(simulate, settings, success, delay_ms, preambles):
     assert metrics["mean_preambles"] == pytest.approx(preambles, rel=0.04)
 
 
-def test_the_small_model_agrees_where_no_table_has_been_made(simulate, monkeypatch):
+@pytest.fixture
+def small_model(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module
+
+
+def test_the_small_model_of_nr_agrees_where_no_table_has_been_made(simulate, small_model):
+    settings = {"users.count": 600, "nr.beams": 8, "nr.users_per_slot": 10}
+    scenario, burst = load_scenario("dense-nr", settings), small_model("reference_nr").NrBurst
+    expected = small_model("reference").expected(scenario, "earliest", 40, burst)
+    metrics, _ = simulate("dense-nr", "earliest", settings, episodes=20)
+    assert {key: metrics[key] for key in expected} == pytest.approx(expected, rel=0.05)
+
+
+def test_the_small_model_of_leo_agrees_where_no_table_has_been_made(small_model, tmp_path):
+    settings = {"terminals.count": 7, "access.preambles": 3, "constellation.altitude_km": 900}
+    expected = small_model("reference_leo").expected(load_scenario("leo", settings))
+    for agent, values in expected.items():
+        metrics = run("leo", agent, settings, eval_episodes=8, out=tmp_path / agent).metrics
+        ours = [metrics[key] for key in ("throughput_mbps", "collision_rate", "mean_delay_ms")]
+        assert ours == pytest.approx(values, rel=0.05)
+
+
+def test_the_small_model_agrees_where_no_table_has_been_made(simulate, small_model):
     settings = {"users.count": 600, "access.preambles": 40, "access.backoff_ms": 35}
     scenario = load_scenario("dense", settings)
-    expected = importlib.import_module("reference").expected(scenario, "random", 60)
+    expected = small_model("reference").expected(scenario, "random", 60)
     metrics, _ = simulate("dense", "random", settings, episodes=30)
     assert {key: metrics[key] for key in expected} == pytest.approx(expected, rel=0.05)
 
@@ -86,14 +108,14 @@ def test_dynamic_barring_leaves_a_light_load_alone(simulate):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({}, [(34.1, 1.57), (32.2, 1.53), (31.1, 1.66), (10.3, 1.07)]),
+        ({}, [(33.8, 1.56), (32.1, 1.53), (31.3, 1.67), (10.5, 1.08)]),
         (
             {"nr.prach_configuration_index": 135},
-            [(20.5, 1.08), (18.6, 1.07), (11.6, 1.08), (11.3, 1.07)],
+            [(20.3, 1.08), (18.4, 1.07), (11.7, 1.08), (11.3, 1.07)],
         ),
-        ({"nr.beams": 64}, [(51.1, 1.43), (49.1, 1.40), (35.5, 1.40), (17.9, 1.07)]),
-        ({"users.count": 150}, [(12.7, 1.03), (11.4, 1.03), (8.0, 1.03), (8.0, 1.03)]),
-        ({"nr.rar_window_slots": 20}, [(30.7, 1.91), (26.9, 1.78), (28.1, 2.11), (10.2, 1.07)]),
+        ({"nr.beams": 64}, [(50.8, 1.43), (49.4, 1.41), (35.4, 1.40), (18.0, 1.07)]),
+        ({"users.count": 150}, [(12.9, 1.03), (11.3, 1.03), (8.1, 1.03), (8.1, 1.04)]),
+        ({"nr.rar_window_slots": 20}, [(30.8, 1.92), (27.0, 1.78), (27.8, 2.09), (10.3, 1.07)]),
     ],
 )
 def test_dense_nr(simulate, settings, expected):

@@ -174,7 +174,7 @@ def _deployment_tables(points: dict[str, dict[str, Group]], name: str) -> list[T
         closed = [percent(_gap(point, agent)) for agent in ("dqn", "rsrp-offsets")]
         gaps.append([place, f"{layout}, {area.width_m:g} by {area.height_m:g} m", *closed])
         delays.append([place, *map(delay_and_success, point.values())])
-    notes = [interval_note(list(points["dense"].values()))]
+    notes = [interval_note([group for point in points.values() for group in point.values()])]
     labels = [group.label for group in points["dense"].values()]
     return [
         Table(name, "Gap closed", ["Deployment", "Layout", "dqn", "rsrp-offsets"], gaps, notes),

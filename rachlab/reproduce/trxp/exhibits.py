@@ -69,7 +69,8 @@ def _at(key: str, values: tuple[int, ...], agents: str, label: str) -> dict[str,
 def _deployment_cases() -> dict[str, Case]:
     found = cases("dense", _FIELD, "dense/") | cases("hotspot", _FIELD, "hotspot/")
     for number, settings in enumerate(drawn_deployments(), start=1):
-        found |= cases("dense", _FIELD, f"drawn-{number}/", settings=settings, eval_episodes=20)
+        options: dict[str, Any] = {"seeds": ABLATION_SEEDS, "eval_episodes": 20}
+        found |= cases("dense", _FIELD, f"drawn-{number}/", settings=settings, **options)
     return found
 
 
@@ -102,6 +103,7 @@ def _recovery_cases() -> dict[str, Case]:
                 scenario,
                 name,
                 timing(change, EPISODES_BEFORE_CHANGE, frozen),
+                ABLATION_SEEDS,
                 episodes=EPISODES_BEFORE_CHANGE + EPISODES_AFTER_CHANGE,
                 eval_episodes=20,
                 quick_settings=timing(change, QUICK_EPISODES // 2, frozen),

@@ -23,11 +23,8 @@ def _pretrained_cases(scenario: str) -> dict[str, Case]:
         settings, quick = {"test_draw": draw}, {"layout.trxps": 4}
         for agent in ("pretrained", *RIVALS[scenario]):
             episodes = 0 if agent == "pretrained" else None
-            case = Case(scenario, agent, settings, episodes=episodes, quick_settings=quick)
-            # Training a DQN on each deployment is a fifth of the whole reproduction's time.
-            found[f"{draw}/{agent}"] = (
-                replace(case, seeds=ABLATION_SEEDS) if agent == "dqn" else case
-            )
+            case = Case(scenario, agent, settings, ABLATION_SEEDS, episodes, quick_settings=quick)
+            found[f"{draw}/{agent}"] = case
     return found
 
 
