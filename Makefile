@@ -1,15 +1,13 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
-# Python compiles the few modules that are used when it first imports them.
-export PIP_COMPILE := 0
 CXX_SOURCES := $(shell find pybridge ns3_scenarios examples benchmarks tests -name '*.cc' -o -name '*.h')
 BUILD_INPUTS := $(filter pybridge/% ns3_scenarios/%,$(CXX_SOURCES)) $(wildcard CMakeLists.txt */CMakeLists.txt)
 
 .PHONY: setup rebuild run test lint format pretrained sb3
 
 setup:
-	@$(MAKE) --no-print-directory --silent --jobs 2 .venv/installed
+	@$(MAKE) --no-print-directory --silent --jobs 3 .venv/installed
 
 # For a change that make cannot see, such as another Boost_ROOT.
 rebuild:
@@ -42,24 +40,25 @@ pretrained: setup
 	$(BIN)/rachlab pretrain --out runs/pretrain
 	cp runs/pretrain/*.keras agents/rachlab_agents/pretrained/
 
-.venv/created: constraints.txt
-	@command -v $(PYTHON) >/dev/null || { echo "There is no $(PYTHON). Install Python 3.11 to 3.13" \
-		"(sudo apt install python3-dev python3-venv), or name yours in PYTHON."; exit 1; }
+.venv/created: .python-version
+	@command -v $(PYTHON) >/dev/null || { echo "There is no $(PYTHON). Install Python $(file < .python-version)," \
+		"with its headers, or name yours in PYTHON."; exit 1; }
 	@$(PYTHON) buildtools/preflight.py
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 	touch $@
 
 # ns-3's Python bindings need cppyy, which takes one core as long as all the rest takes the other.
-.venv/cppyy: .venv/created
-	CFLAGS="-g0 -DNDEBUG" CXXFLAGS="-g0 -DNDEBUG" \
+.venv/cppyy: .venv/created constraints.txt
+	PIP_COMPILE=0 CFLAGS="-g0 -DNDEBUG" CXXFLAGS="-g0 -DNDEBUG" \
 		$(BIN)/pip wheel --quiet --constraint constraints.txt --wheel-dir .venv/wheels cppyy
 	touch $@
 
-.venv/libraries: .venv/created pyproject.toml
+.venv/libraries: .venv/created constraints.txt pyproject.toml
 	echo "Installing the libraries into .venv."
 	$(BIN)/python buildtools/requirements.py dev > .venv/requirements.txt
-	$(PIP) --no-deps ns3
-	$(PIP) --no-warn-conflicts --requirement .venv/requirements.txt \
+	$(BIN)/python buildtools/ns3_wheel.py .venv/wheels
+	$(PIP) --no-deps --no-index --find-links .venv/wheels ns3
+	$(PIP) --no-compile --no-warn-conflicts --requirement .venv/requirements.txt \
 		scikit-build-core nanobind cmake ninja tensorflow-cpu
 	touch $@
 
@@ -70,6 +69,11 @@ pretrained: setup
 		--config-settings=cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$(if $(CI),ON,OFF)
 	touch $@
 
-.venv/installed: .venv/cppyy .venv/built
+# pip would do this before anything else could start, and for the libraries' own tests too.
+.venv/bytecode: .venv/libraries
+	nice $(BIN)/python -m compileall -qq -x '/tests?/' .venv/lib || true
+	touch $@
+
+.venv/installed: .venv/cppyy .venv/built .venv/bytecode
 	$(PIP) --no-index --find-links .venv/wheels cppyy
 	touch $@

@@ -12,9 +12,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
-# The limits of ns-3's wheel.
-PYTHONS = ("3.11", "3.12", "3.13")
-OLDEST_GLIBC = [2, 28]
+PYTHON = "3.14"  # the newest that TensorFlow is built for
+OLDEST_GLIBC = [2, 28]  # of ns-3's wheel
 
 VERSION = ".".join(platform.python_version_tuple()[:2])
 DOCKER = "or run `docker compose up sim`, which needs none of this."
@@ -31,10 +30,11 @@ def check_platform() -> None:
 
 
 def check_python() -> None:
-    if VERSION not in PYTHONS:
+    if VERSION != PYTHON:
         sys.exit(
-            f"rachlab needs Python {PYTHONS[0]} to {PYTHONS[-1]}; {sys.executable} is {VERSION}.\n"
-            f"Install one of those and use it, as in `make setup PYTHON=python3.12`, {DOCKER}"
+            f"rachlab needs Python {PYTHON}, the newest that TensorFlow is built for; "
+            f"{sys.executable} is {VERSION}.\n"
+            f"Install it and use it, as in `make setup PYTHON=python{PYTHON}`, {DOCKER}"
         )
 
 

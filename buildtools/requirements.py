@@ -7,9 +7,15 @@ import sys
 import tomllib
 from pathlib import Path
 
+NS3 = "ns3=="
+
+
+def requirements(*extras: str) -> list[str]:
+    file = Path(__file__).resolve().parents[1] / "pyproject.toml"
+    project = tomllib.loads(file.read_text(encoding="utf-8"))["project"]
+    more = (line for name in extras for line in project["optional-dependencies"][name])
+    return [*project["dependencies"], *more]
+
+
 if __name__ == "__main__":
-    project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = (line for name in sys.argv[1:] for line in project["optional-dependencies"][name])
-    for line in (*project["dependencies"], *extras):
-        if not line.startswith("ns3="):
-            print(line)
+    print(*(line for line in requirements(*sys.argv[1:]) if not line.startswith(NS3)), sep="\n")

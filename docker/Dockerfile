@@ -1,31 +1,30 @@
-# Any Debian or Ubuntu whose python3 is 3.11 to 3.13.
-ARG BASE=debian:bookworm-slim
+# Any image that has Python 3.14 with its headers, on Debian or Ubuntu.
+ARG BASE=python:3.14-slim-bookworm
 
 
 FROM ${BASE} AS python
-# Debian withdraws a package's version as soon as it is patched, so a pin would break the build.
-# hadolint ignore=DL3008
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3 \
-    && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/venv/bin:$PATH
 
 
 FROM python AS build
+# Debian withdraws a package's version as soon as it is patched, so a pin would break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        cmake g++ make ninja-build python3-dev python3-venv \
+        cmake g++ make ninja-build \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 ENV PYTHONPATH=/opt/build-tools
 
 # The dependencies come first, so that an edit to the sources does not fetch them again.
-COPY constraints.txt pyproject.toml buildtools/requirements.py ./
+COPY constraints.txt pyproject.toml ./
+COPY buildtools/requirements.py buildtools/ns3_wheel.py buildtools/
 RUN --mount=type=cache,target=/root/.cache/pip \
-    python3 requirements.py > requirements.txt \
-    && python3 -m venv /opt/venv \
-    && pip install --constraint constraints.txt --requirement requirements.txt ns3 tensorflow-cpu \
+    python3 -m venv /opt/venv \
+    && /opt/venv/bin/python buildtools/ns3_wheel.py wheels \
+    && python buildtools/requirements.py > requirements.txt \
+    && pip install --constraint constraints.txt --find-links wheels --requirement requirements.txt \
+        ns3 tensorflow-cpu \
     && pip install --constraint constraints.txt --target /opt/build-tools nanobind scikit-build-core
 
 COPY . .

@@ -65,7 +65,7 @@ def run_sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     **options: Any,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Run each agent with each seed at each point of a grid, and give a row for each run.
 
     The options are `vary`, such as {"users.count": [300, 900]}, `seeds` (a count or a list),
@@ -79,7 +79,7 @@ def run_sweep(
     return load_results(folder)
 
 
-def load_results(folder: str | Path) -> "pd.DataFrame":
+def load_results(folder: str | Path) -> pd.DataFrame:
     """A row for each finished run of a sweep, or for a run and each of its baselines."""
     import pandas as pd
 

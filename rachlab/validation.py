@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -13,7 +13,6 @@ from pydantic_core import ErrorDetails
 from rachlab_agents.settings import InputError, Settings, suggest
 
 Table = dict[str, Any]
-S = TypeVar("S", bound=Settings)
 
 
 class Layer(NamedTuple):
@@ -123,7 +122,7 @@ def merge_layers(layers: Iterable[Layer]) -> Table:
     return values
 
 
-def validate(schema: type[S], layers: Sequence[Layer], prefix: str = "") -> S:
+def validate[S: Settings](schema: type[S], layers: Sequence[Layer], prefix: str = "") -> S:
     """Merge the layers, first to last, and check the result.
 
     A check that spans several keys raises ValueError("section.key: cause").

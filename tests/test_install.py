@@ -39,6 +39,13 @@ def source(tmp_path_factory):
     return folder / archive.name.removesuffix(".tar.gz")
 
 
+@pytest.fixture(scope="module")
+def wheels(source):
+    """The folder with ns-3's wheel, fetched as docs/install.md says."""
+    succeed(sys.executable, "buildtools/ns3_wheel.py", source.with_name("wheels"), cwd=source)
+    return source.with_name("wheels")
+
+
 def environment_with_dependencies(folder):
     """A new environment with links to this one's packages, all but rachlab's own."""
     venv.create(folder, symlinks=True)
@@ -49,13 +56,14 @@ def environment_with_dependencies(folder):
     return folder / "bin"
 
 
-def test_a_wheel_of_the_source_archive_runs_the_main_job_elsewhere(source, tmp_path):
+def test_a_wheel_of_the_source_archive_runs_the_main_job_elsewhere(source, wheels, tmp_path):
     copy = shutil.copytree(source, tmp_path / "source")
     quick_to_compile = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
     # Built as a user's pip builds it: in isolation, by a Python that has no build tools.
     venv.create(tmp_path / "bare", symlinks=True)
     bare = ["--python", tmp_path / "bare/bin/python"]
-    succeed(*PIP, *bare, "wheel", "--no-deps", quick_to_compile, copy, cwd=tmp_path)
+    options = ["--no-deps", "--find-links", wheels, quick_to_compile]
+    succeed(*PIP, *bare, "wheel", *options, copy, cwd=tmp_path)
     shutil.rmtree(copy)
     (wheel,) = tmp_path.glob("*.whl")
     scripts = environment_with_dependencies(tmp_path / "environment")
@@ -90,7 +98,7 @@ def test_a_missing_compiler_is_named_before_anything_is_made(source, command):
 def test_a_missing_python_is_named(source):
     result = run("make", "setup", "PYTHON=python2.1", cwd=source)
     assert result.returncode != 0
-    assert "There is no python2.1. Install Python 3.11" in result.stdout
+    assert "There is no python2.1. Install Python 3.14" in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -100,7 +108,7 @@ def test_a_missing_python_is_named(source):
         ("platform.system = lambda: 'Windows'", "WSL 2"),
         ("platform.libc_ver = lambda *_: ('glibc', '2.17')", "glibc 2.28"),
         ("platform.libc_ver = lambda *_: ('', '')", "glibc 2.28"),
-        ("platform.python_version_tuple = lambda: ('3', '14', '0')", "PYTHON=python3.12"),
+        ("platform.python_version_tuple = lambda: ('3', '15', '0')", "PYTHON=python3.14"),
         ("sysconfig.get_path = lambda _: '.'", "-dev\n"),
         ("sys.modules['ensurepip'] = None", "-venv\n"),
     ],
@@ -114,13 +122,13 @@ def test_an_unsupported_machine_is_told_what_to_do(pretence, advice):
 
 
 @pytest.mark.parametrize("theirs", ["tensorflow", "tensorflow-cpu"])
-def test_the_users_own_tensorflow_is_the_one_that_is_required(theirs, source, tmp_path):
+def test_the_users_own_tensorflow_is_the_one_that_is_required(theirs, source, wheels, tmp_path):
     venv.create(tmp_path, symlinks=True)
     (packages,) = tmp_path.glob("lib/python*/site-packages")
-    record = packages / f"{theirs.replace('-', '_')}-2.20.0.dist-info"
+    record = packages / f"{theirs.replace('-', '_')}-2.23.0.dist-info"
     record.mkdir()
-    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {theirs}\nVersion: 2.20.0")
-    dry = ["install", "--dry-run", "--no-deps", "--quiet", "--report=-", source]
+    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {theirs}\nVersion: 2.23.0")
+    dry = ["install", "--dry-run", "--no-deps", "--quiet", "--report=-", "-f", wheels, source]
     (ours,) = json.loads(succeed(*PIP, "--python", "bin/python", *dry, cwd=tmp_path))["install"]
     required = [name for name in ours["metadata"]["requires_dist"] if "tensorflow" in name]
-    assert required == [f"{theirs}>=2.19"]
+    assert required == [f"{theirs}>=2.22.1"]

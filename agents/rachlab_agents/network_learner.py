@@ -139,7 +139,7 @@ class NetworkLearner(Learner):
                 self._built.assign(self._loaded.weights)
 
     @property
-    def _trainer(self) -> "Trainer":
+    def _trainer(self) -> Trainer:
         self.prepare_to_train()
         assert self._built
         return self._built

@@ -78,7 +78,7 @@ class Agent:
         self._fill(tables)
         self._agent.end_episode(terminated)
 
-    def _table(self, name: str) -> "_Buffer":
+    def _table(self, name: str) -> _Buffer:
         if name not in self._tables:
             raise ValueError(f"there is no table {name!r}, only {list(self._tables)}")
         return self._tables[name]

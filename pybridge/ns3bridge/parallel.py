@@ -128,7 +128,7 @@ class ParallelBridgeEnv(ParallelEnv):
             return kind.idle
         try:
             return spaces.as_row(actions[agent], kind.actions)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise ValueError(f"{agent} needs an action from {self.action_space(agent)}") from None
 
     def _advance(self, message: Message) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:

@@ -5,13 +5,12 @@ import os
 import secrets
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
 from ns3bridge import _native
 from ns3bridge.process import Argument, Launch, Process, SimulatorError
 
 Command = Argument | Sequence[Argument]
-HostT = TypeVar("HostT", bound=_native.Host)
 
 
 class LaunchOptions(TypedDict, total=False):
@@ -30,7 +29,7 @@ def checked_seed(seed: int | None) -> int:
     return seed
 
 
-class Program(Generic[HostT]):
+class Program[HostT: _native.Host]:
     """A pickled or forked copy keeps the settings, and starts a process of its own."""
 
     def __init__(self, command: Command, **options: Unpack[LaunchOptions]) -> None:

@@ -1,5 +1,6 @@
 """Python's side of a program that uses ns3bridge::Agent."""
 
+import ctypes
 import math
 import os
 from typing import Any, Unpack
@@ -112,7 +113,7 @@ class Simulator(Program[_native.TableHost]):
 
     def _start(self) -> _native.TableHost:
         # A file with no name cannot be left behind, and takes no room in /dev/shm.
-        with os.fdopen(os.memfd_create("ns3bridge"), "rb") as file:
+        with os.fdopen(_anonymous_file(), "rb") as file:
             host = _native.TableHost(f"/proc/self/fd/{file.fileno()}")
         path = f"/proc/{os.getpid()}/fd/{host.fileno()}"
         self._adopt(host, Process(self._launch, {_native.SEGMENT_VARIABLE: path}))
@@ -147,3 +148,12 @@ def _late(host: _native.TableHost, delay: ActionDelay, actions: object) -> Messa
     message = host.step(chosen if len(chosen) > 1 else chosen.popitem()[1])
     delay.note(message.tables)
     return message
+
+
+def _anonymous_file() -> int:
+    """Portable builds of Python, such as uv's, lack `os.memfd_create`."""
+    close_on_exec = 1
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"ns3bridge", close_on_exec)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor

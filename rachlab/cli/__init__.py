@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         interrupts.append(True)
         raise KeyboardInterrupt
 
-    def report_unraisable(unraisable: "sys.UnraisableHookArgs") -> None:
+    def report_unraisable(unraisable: sys.UnraisableHookArgs) -> None:
         if unraisable.exc_type is KeyboardInterrupt:  # it came inside a finaliser, and was lost
             os._exit(INTERRUPTED)
         sys.__unraisablehook__(unraisable)

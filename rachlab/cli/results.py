@@ -63,7 +63,7 @@ def present_reproduction(folder: Path, page: Path | None = None) -> None:
 
 
 def present(
-    study: "Study", figures: bool, page: Path | None = None, chosen: "Presentation | None" = None
+    study: Study, figures: bool, page: Path | None = None, chosen: Presentation | None = None
 ) -> None:
     from rachlab.report import outputs
     from rachlab.runs.folder import RESULTS
@@ -81,7 +81,7 @@ def present(
     fail_if_missing(study.missing)
 
 
-def fail_if_missing(missing: Sequence["Missing"]) -> None:
+def fail_if_missing(missing: Sequence[Missing]) -> None:
     if missing:
         say("rachlab: these runs did not finish; repeat the command with its --out to try again")
         for what, cause in missing[:MAX_LISTED]:

@@ -71,7 +71,7 @@ def run(
         print(f"Results are in {folder}; `rachlab report` on that folder draws its figures.")
 
 
-def _complete_all(plan: "Plan", folder: Path, baselines: Sequence["Plan"]) -> None:
+def _complete_all(plan: Plan, folder: Path, baselines: Sequence[Plan]) -> None:
     from rachlab.runs.claim import is_done
 
     if is_done(folder, plan):
@@ -90,7 +90,7 @@ def _complete_all(plan: "Plan", folder: Path, baselines: Sequence["Plan"]) -> No
         _complete(other, place)
 
 
-def _complete(plan: "Plan", folder: Path) -> None:
+def _complete(plan: Plan, folder: Path) -> None:
     from rachlab.runs.claim import is_done
     from rachlab.runs.execute import execute
     from rachlab.runs.progress import Progress

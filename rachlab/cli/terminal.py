@@ -39,7 +39,7 @@ def notices_once() -> Iterator[None]:
         logging.getLogger("rachlab").removeFilter(is_new)
 
 
-def show(tables: Iterable["Table"]) -> None:
+def show(tables: Iterable[Table]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -67,7 +67,7 @@ def resumable(out: Path | None, label: str) -> Iterator[Path]:
     with out_folder(out, label) as folder:
         try:
             yield folder
-        except (KeyboardInterrupt, OSError):
+        except KeyboardInterrupt, OSError:
             say(f"Stopped. To go on, repeat the command with --out {shlex.quote(str(folder))}")
             raise
 
@@ -101,7 +101,7 @@ class Meter:
             self._logged = now
             say(f"{label}  {text}")
 
-    def watch_runs(self, status: "Status") -> None:
+    def watch_runs(self, status: Status) -> None:
         if status.ended == status.reused > 0:
             say(f"{status.reused} of {status.total} runs are already there.")
         failed = f"{status.failed} failed" if status.failed else ""

@@ -17,14 +17,14 @@ gymnasium.register("rachlab/TRxP-v0", entry_point=_ONE)
 gymnasium.register("rachlab/Cell-v0", entry_point=_ONE, kwargs={"scenario": "tr37868-control"})
 
 
-def shared_env(*arguments: Any, **options: Any) -> "SharedPolicyEnv":
+def shared_env(*arguments: Any, **options: Any) -> SharedPolicyEnv:
     """A `SharedPolicyEnv`."""
     from rachlab.envs.shared import SharedPolicyEnv
 
     return SharedPolicyEnv(*arguments, **options)
 
 
-def parallel_env(*arguments: Any, **options: Any) -> "AllUsersEnv":
+def parallel_env(*arguments: Any, **options: Any) -> AllUsersEnv:
     """An `AllUsersEnv`, under the name that PettingZoo's own environments use."""
     from rachlab.envs.parallel import AllUsersEnv
 

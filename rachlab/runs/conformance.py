@@ -109,7 +109,7 @@ def _actions(agent: Agent, name: str, steps: list[Requests]) -> list[Array]:
 
 
 def _same(first: list[Array], second: list[Array]) -> bool:
-    return all(map(np.array_equal, first, second))
+    return all(map(np.array_equal, first, second, strict=True))
 
 
 def _restores(agent: Agent, player: Player, steps: list[Requests]) -> bool:

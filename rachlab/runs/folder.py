@@ -88,7 +88,7 @@ class Run:
         return load_stored(self.folder / SCENARIO, self.description.get("ranking"))
 
     @cached_property
-    def episodes(self) -> "pd.DataFrame":
+    def episodes(self) -> pd.DataFrame:
         """A row for each episode: `phase` (train or eval), `episode`, `seed` and its metrics."""
         import pandas as pd
 
@@ -99,7 +99,7 @@ class Run:
                 raise ValueError(f"it has {len(table)} of its {expected} rows")
         return table
 
-    def requests(self, columns: list[str] | None = None, training: bool = False) -> "pd.DataFrame":
+    def requests(self, columns: list[str] | None = None, training: bool = False) -> pd.DataFrame:
         """A row for each request of evaluation, or of a sample of the training episodes."""
         import pandas as pd
         import pyarrow.parquet as pq

@@ -36,7 +36,7 @@ RETIRE_KB = 1_500_000
 _STOPPED = "the sweep was stopped"
 
 #: Each run's folder as the run ends, with what went wrong, if anything did.
-Results = Generator[tuple[Path, str | None], None, None]
+Results = Generator[tuple[Path, str | None]]
 
 
 def pack(plan: Plan) -> bytes:

@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
     def high(self) -> float:
         return self.value + self.margin
 
-    def scaled(self, factor: float) -> "Estimate":
+    def scaled(self, factor: float) -> Estimate:
         return Estimate(self.value * factor, self.margin * abs(factor))
 
 
@@ -34,12 +34,12 @@ class Sample:
     replicates: Array
 
     @classmethod
-    def of(cls, replicates: Array | list[float]) -> "Sample":
+    def of(cls, replicates: Array | list[float]) -> Sample:
         values = np.asarray(replicates, float)
         defined = values[np.isfinite(values)]
         return cls(float(defined.mean()) if len(defined) else np.nan, values)
 
-    def __sub__(self, other: "Sample") -> "Sample":
+    def __sub__(self, other: Sample) -> Sample:
         return Sample(self.value - other.value, self.replicates - other.replicates)
 
 

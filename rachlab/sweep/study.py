@@ -97,7 +97,7 @@ class Group:
     def estimate(self, metric: str) -> Estimate:
         return statistics.mean(*paired(metric, self))
 
-    def serves_more_than(self, other: "Group") -> float:
+    def serves_more_than(self, other: Group) -> float:
         """The difference in the share of requests served, or 0 if it is too small to matter."""
         if not self.scenario.served:
             return 0.0
@@ -105,11 +105,11 @@ class Group:
         lead = ours.value - theirs.value
         return lead if abs(lead) > ALIKE else 0.0
 
-    def drops_among(self, groups: Iterable["Group"]) -> bool:
+    def drops_among(self, groups: Iterable[Group]) -> bool:
         """Whether it serves fewer requests than one of these, and so has no rank over it."""
         return any(self.serves_more_than(other) < 0 for other in groups)
 
-    def gain_over(self, reference: "Group") -> Estimate:
+    def gain_over(self, reference: Group) -> Estimate:
         """The share by which the metric that agents are ranked on beats the reference's.
 
         It is undefined unless both serve as many, since dropping slow requests would pass for it.
@@ -120,7 +120,7 @@ class Group:
         lead = ours - theirs if self.scenario.ranking[1] else theirs - ours
         return statistics.ratio(lead, theirs).scaled(np.sign(theirs.value))
 
-    def gap_closed(self, start: "Group", goal: "Group") -> Estimate:
+    def gap_closed(self, start: Group, goal: Group) -> Estimate:
         """The share of the way from one agent's result to another's that this one covers."""
         if self.serves_more_than(start) or self.serves_more_than(goal):
             return _UNDEFINED

@@ -24,7 +24,7 @@ _READS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen"
 _SCRATCH = {"tempfile.mkdtemp", "tempfile.mkstemp"}
 _known: dict[str, tuple[tuple[int, ...], str]] = {}
 _imported: Digests = {}
-_watchers: list["Watcher"] = []
+_watchers: list[Watcher] = []
 
 
 def digest(path: str | Path) -> str | None:
@@ -41,7 +41,7 @@ def digest(path: str | Path) -> str | None:
             with file.open("rb") as content:
                 _known[str(path)] = stamp, hashlib.file_digest(content, "sha256").hexdigest()
         return _known[str(path)][1]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Unpack
 
 from ns3bridge import _native
 from ns3bridge.process import Process, SimulatorError
-from ns3bridge.program import Command, HostT, LaunchOptions, Program, checked_seed
+from ns3bridge.program import Command, LaunchOptions, Program, checked_seed
 
 SEGMENT_DIRECTORY = Path("/dev/shm")
 SEED = "{seed}"
@@ -29,7 +29,7 @@ class Names(NamedTuple):
     lockable: str = "My Lockable"
 
 
-class NamedProgram(Program[HostT]):
+class NamedProgram[HostT: _native.Host](Program[HostT]):
     def __init__(
         self, command: Command, names: Names | None, **options: Unpack[LaunchOptions]
     ) -> None:
@@ -75,7 +75,9 @@ def segment_path(names: Names) -> Path:
     return SEGMENT_DIRECTORY / names.segment
 
 
-def create_segment(names: Names, make_host: Callable[[str, _native.ObjectNames], HostT]) -> HostT:
+def create_segment[HostT: _native.Host](
+    names: Names, make_host: Callable[[str, _native.ObjectNames], HostT]
+) -> HostT:
     path = segment_path(names)
     with os.fdopen(_claim(path), "rb"):
         try:
@@ -123,7 +125,7 @@ def _claim(path: Path) -> int:
         if path.exists() and _native.is_unused(str(path)):
             path.unlink(missing_ok=True)
         return os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
-    except (FileExistsError, RuntimeError):
+    except FileExistsError, RuntimeError:
         raise SimulatorError(
             f"the segment name {path.name!r} is held by another run: wait for it to end, "
             "or give each program its own name"

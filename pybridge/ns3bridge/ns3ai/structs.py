@@ -24,7 +24,7 @@ class Struct(_native.StructView):
     _dtype: ClassVar[np.dtype[Any]]
     #: The type and offset of each member that is not one number.
     _compounds: ClassVar[list[tuple[np.dtype[Any], int]]]
-    _classes: ClassVar[Mapping[str, type["Struct"]]]
+    _classes: ClassVar[Mapping[str, type[Struct]]]
 
     def __init__(self, memory: memoryview | None = None) -> None:
         memory = memoryview(bytearray(self._dtype.itemsize)) if memory is None else memory
@@ -80,7 +80,7 @@ def _compound(name: str, index: int) -> property:
     def write(struct: Struct, value: Any) -> None:
         try:
             _copy_into(struct._parts[index], value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise TypeError(f"{name!r} cannot hold {value!r:.60}") from None
 
     return property(lambda struct: struct._parts[index], write)

@@ -34,7 +34,7 @@ class View(NamedTuple):
     elevation_deg: Array
     range_m: Array
 
-    def of(self, rows: Array) -> "View":
+    def of(self, rows: Array) -> View:
         return View(*(values[rows] for values in self))
 
 
@@ -50,7 +50,7 @@ class Region:
         self.zeniths = np.column_stack([*across, height])
 
     @classmethod
-    def of(cls, scenario: IotSettings) -> "Region":
+    def of(cls, scenario: IotSettings) -> Region:
         tables = scenario.constellation, scenario.site, scenario.terminals
         return _region(*(x.model_dump_json() for x in tables), scenario.duration_ms / 1e3)
 

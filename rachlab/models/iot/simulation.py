@@ -99,7 +99,7 @@ class IotSimulation(Simulation):
         switching = state.busy[state.sends_at[state.busy] >= self._scenario.episode.occasions]
         self._settle(switching, np.full(len(switching), WAITED))
         shapes = [(0,), (0,), (0, self.spec.width), (0, self.spec.actions), (0,)]
-        nobody = Requests(*map(np.empty, shapes, ["i8", "i4", "f4", "?", "f8"]))
+        nobody = Requests(*map(np.empty, shapes, ["i8", "i4", "f4", "?", "f8"], strict=True))
         return Step(nobody, self._outcomes(), terminated=True)
 
     def _ask(self, occasion: int, overhead: Overhead) -> Asked | None:

@@ -165,7 +165,7 @@ def _epoch(fields: Mapping[str, str]) -> datetime:
         # A satellite flies 450 km in the minute that a spreadsheet may have rounded away.
         if re.search(r"\d\d:\d\d:\d\d", text):
             return utc(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise InputError(f"EPOCH should be like 2026-03-01T12:00:00.000000, not {text!r:.40}")
 

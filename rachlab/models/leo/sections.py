@@ -100,7 +100,7 @@ class Site(Settings):
         text = value.isoformat() if isinstance(value, date) else value
         try:
             return text if text == "epoch" else utc(text).isoformat()
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise ValueError(
                 f"should be 'epoch' or a time such as 2026-03-01T12:00:00Z, not {value!r}"
             ) from None

@@ -104,7 +104,7 @@ class LeoSimulation(Simulation):
         try:
             np.bincount(actions)  # the quickest way to refuse a negative one
             facts = self._contend(now, np.asarray(actions).reshape(self._users.shape))
-        except (IndexError, TypeError, ValueError):
+        except IndexError, TypeError, ValueError:
             raise ValueError(
                 "the agent must give each request one action that its mask allows"
             ) from None

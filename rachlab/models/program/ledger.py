@@ -21,7 +21,7 @@ _NOTHING = Outcomes(np.empty(0, np.int64), np.empty(0, np.float32))
 
 def ledger_for(
     simulator: Simulator, deciders: Deciders, users: int, features: Sequence[str]
-) -> "Ledger":
+) -> Ledger:
     schema = simulator.schema
     rewarding = (name for name, table in schema.tables.items() if REWARD in table)
     payers = [name for name in rewarding if name == deciders.table or name not in schema.replies]

@@ -14,7 +14,7 @@ ORACLE_PREFIX, SCALED_PREFIX = "oracle_", "scaled_"
 MAX_ACTIONS = 4_096
 
 
-def roles_of(schema: Schema) -> dict[str, "Deciders"]:
+def roles_of(schema: Schema) -> dict[str, Deciders]:
     """The users are the table of that name or else the first answered; others go by their names."""
     answered = [name for name, actions in schema.replies.items() if actions]
     if not answered:

@@ -24,7 +24,7 @@ def arguments(scenario: TrxpSettings) -> list[str]:
         f"--links=ns3::{links}",
         *(_NR_PARTS if scenario.nr else ()),
         *options(attribute_values(scenario)),
-        *map(_site, scenario.trxps, scenario.beams),
+        *map(_site, scenario.trxps, scenario.beams, strict=True),
         *(_class(scenario, name) for name in scenario.classes),
     ]
 

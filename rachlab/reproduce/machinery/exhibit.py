@@ -29,7 +29,7 @@ class Case:
     name: str = ""  # in legends and tables, if not the agent's
     quick_settings: Mapping[str, Any] = field(default_factory=dict)
     #: Each seed evaluates the model of that case's seed, and trains no further.
-    trained_in: "Case | None" = None
+    trained_in: Case | None = None
 
     def plans(self, quick: bool, models: Sequence[Path] = ()) -> list[Plan]:
         """`models` are the runs of `trained_in`."""

@@ -37,13 +37,13 @@ class Claim(NamedTuple):
     verdict: str
     why: str = ""
 
-    def because(self, cause: str) -> "Claim":
+    def because(self, cause: str) -> Claim:
         """With something that the data or the paper show, if it was not reproduced."""
         if self.verdict != NOT_REPRODUCED:
             return self
         return self._replace(why="; ".join(filter(None, [self.why, cause])))
 
-    def not_counted(self, why: str) -> "Claim":
+    def not_counted(self, why: str) -> Claim:
         return self._replace(verdict=NOT_COUNTED, why=why)
 
 

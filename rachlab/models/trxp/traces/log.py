@@ -43,7 +43,7 @@ class Log:
         self._check_marks(key)
         try:
             numbers = np.strings.replace(text, ",", ".").astype(float) * units[unit](1)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             numbers = np.array([self._number(key, row) for row in range(len(text))])
         for row in np.flatnonzero(~(abs(numbers) < 1e15))[:1]:
             raise InputError(f"{self.where(key, row)} is not a usable number")
