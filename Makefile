@@ -71,7 +71,7 @@ pretrained: setup
 
 # pip would do this before anything else could start, and for the libraries' own tests too.
 .venv/bytecode: .venv/libraries
-	nice $(BIN)/python -m compileall -qq -x '/tests?/' .venv/lib || true
+	nice $(BIN)/python -m compileall -qq -x '/tests?/' .venv/lib rachlab agents pybridge || true
 	touch $@
 
 .venv/installed: .venv/cppyy .venv/built .venv/bytecode

@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: Commands that install or measure, and those that have tests of their own.
 ELSEWHERE = re.compile(
     r"make |source |sudo |docker |dask |rm |.*pip |.*benchmarks/|.*reproduce(?! --list)|\w+=|"
-    r".*--scheduler|.*stable_baselines|.*handover"
+    r".*buildtools/|.*--scheduler|.*stable_baselines|.*handover"
 )
 SHORT = {
     "run": ["--eval-episodes", "1"],

@@ -17,7 +17,7 @@ OFFLINE = ["--no-build-isolation", "--no-deps", "--no-index"]
 
 def run(*command, cwd, **variables):
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "MAKEFLAGS": ""} | variables
+    environment = os.environ | {"PATH": path, "MAKEFLAGS": "", "PIP_COMPILE": "0"} | variables
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 

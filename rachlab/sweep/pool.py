@@ -74,14 +74,12 @@ class Pool:
         """Carry out a run in a folder. Gives None, or what went wrong, with the gist first."""
         if self._closed:
             return _STOPPED
-        # A worker inherits the mask. It hears of Ctrl-C once, from us, and keeps a checkpoint.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             worker = self._idle.pop()
         except IndexError:
             worker = ProcessPoolExecutor(1, initializer=_end_with_parent, env=_ENVIRONMENT)
         try:
-            self._pids[worker] = worker.submit(os.getpid).result()
+            self._pids[worker] = _start(worker)
             failure, peak_kb = _STOPPED, 0
             if not self._closed:  # while the worker was starting
                 failure, peak_kb = worker.submit(_attempt, plan, folder).result()
@@ -103,6 +101,15 @@ class Pool:
                 os.kill(pid, signal.SIGTERM)
         while self._idle:
             self._idle.pop().shutdown(kill_workers=True)  # TensorFlow is slow to tear down
+
+
+def _start(worker: Any) -> int:
+    """A worker inherits the mask. It hears of Ctrl-C once, from us, and keeps a checkpoint."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return worker.submit(os.getpid).result()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _end_with_parent() -> None:

@@ -95,3 +95,12 @@ def test_a_trace_shows_rrc_state_and_eligibility_and_replaces_no_file(cli, tmp_p
     assert set(events.rrc_state[events.event == "connected"]) == {"RRC_CONNECTED"}
     assert set(events.eligible[events.event == "barred"]) == {False}
     assert "exists" in cli("trace", "--out", "events.csv", status=2)
+
+
+def test_baselines_made_on_the_spare_core_are_those_of_a_plain_run(cli, tmp_path):
+    short = ["--eval-episodes", "2", "--no-figures"]
+    cli("run", "--agent", "tabular-q", "--episodes", "2", "--baselines", *short, "--out", "both")
+    cli("run", "--agent", "random", *short, "--out", "alone")
+    beside, alone = (tmp_path / x / "episodes.csv" for x in ("both/baselines/random", "alone"))
+    assert beside.read_text() == alone.read_text()
+    assert not list((tmp_path / "both/baselines").glob(".*"))

@@ -118,8 +118,11 @@ def test_every_figure_and_table_of_both_papers_has_an_exhibit_that_can_be_planne
         *(f"erach-fig{number}" for number in range(4, 13)),
         *(f"erach-table{number}" for number in range(2, 6)),
     }
-    cases = {repr(case): case for x in EXHIBITS.values() for case in x.cases.values()}
-    assert all(len(case.plans(quick=False)) >= 3 for case in cases.values())
+    every = [case for x in EXHIBITS.values() for case in x.cases.values()]
+    assert all(case.seeds >= 3 for case in every)
+    # Of cases that differ only in their values, such as the number of a test draw, one is planned.
+    kinds = {(case.scenario, case.agent, *case.settings): case for case in every}
+    assert all(len(case.plans(quick=False)) == case.seeds for case in kinds.values())
 
 
 def test_a_quick_reproduction_is_drawn_from_runs_and_marked(cli, tmp_path):
