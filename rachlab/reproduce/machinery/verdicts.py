@@ -80,10 +80,6 @@ def lead_claim(statement: str, lead: Number) -> Claim:
     return claim.because("the opposite holds" if lead.estimate.high < 0 else "any lead is tiny")
 
 
-def kindest(readings: Iterable[Claim]) -> Claim:
-    return min(readings, key=lambda claim: _KINDEST_FIRST.index(claim.verdict))
-
-
 def harshest(parts: Iterable[Claim]) -> Claim:
     """The verdict on a claim that needs all of these. Of equals, it is the first."""
     return max(parts, key=lambda claim: _KINDEST_FIRST.index(claim.verdict))

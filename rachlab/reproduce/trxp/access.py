@@ -60,13 +60,15 @@ def _by_ring(group: Group) -> list[Any]:
     return sums
 
 
-def _by_place(axes: Axes, groups: Sequence[Group], measure: Callable[[Any], Any]) -> None:
+def _by_place(
+    axes: Axes, groups: Sequence[Group], measure: Callable[[Any], Any], most: float = np.inf
+) -> None:
     for group, style in zip(groups, marks.styles(groups), strict=True):
         seeds = _by_ring(group)
         rings = seeds[0].index
         values = np.array([measure(sums.reindex(rings)) for sums in seeds])
         estimates = [mean(Sample.of(ring)) for ring in values.T]
-        marks.points(axes, (rings + 0.5) * RING_M, estimates, **style)
+        marks.points(axes, (rings + 0.5) * RING_M, estimates, (0, most), **style)
     axes.set_xlabel("Distance from the macro cell, m")
 
 
@@ -83,7 +85,7 @@ def fig6(groups: Groups, stem: Path) -> Findings:
     everyone = list(groups.values())
     with drawing(stem, 2.4, wide=True) as figure:
         place, stages = figure.subplots(1, 2, sharey=True)
-        _by_place(place, everyone, lambda sums: sums.completed / sums.preambles)
+        _by_place(place, everyone, lambda sums: sums.completed / sums.preambles, most=1)
         marks.training(stages, everyone, "mean_preambles", through=np.reciprocal)
         place.set_ylabel("Success of a preamble")
         legend_above(figure, 4)

@@ -150,8 +150,8 @@ PAPER = [
         "TRxP paper, Fig. 5a: learning",
         "Reward against training episode, averaged over pairs of episodes. The paper's Eq. 26, "
         "1 / sum(1 / D) over such a pair, falls as results improve, so the mean reward is drawn "
-        "beside it, and each claim is judged on whichever is kinder to it. dqn-paper is the "
-        "paper's recipe: its state and Table 2.",
+        "beside it. The claims are about reward that rises with performance, so they are judged "
+        "on the mean. dqn-paper is the paper's recipe: its state and Table 2.",
         {name: _PAPER_AGENTS[name] for name in ("dqn-paper", "random", "rsrp")},
         "trxp.learning:fig5a",
     ),

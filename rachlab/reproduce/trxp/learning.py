@@ -9,7 +9,7 @@ from rachlab.figures.style import drawing, legend_above, shades
 from rachlab.models.trxp.figures import waiting_curve
 from rachlab.report.table import Number, percent
 from rachlab.reproduce.machinery.findings import Findings, Groups, above, points, results_table
-from rachlab.reproduce.machinery.verdicts import Claim, kindest, lead_claim, range_claim
+from rachlab.reproduce.machinery.verdicts import Claim, lead_claim, range_claim
 from rachlab.sweep.statistics import Sample, mean
 from rachlab.sweep.study import Group
 from rachlab_agents.interface import Array
@@ -43,12 +43,7 @@ def fig5a(groups: Groups, stem: Path) -> Findings:
         legend_above(figure, 4)
 
     episodes, rewards = marks.block_means(groups["dqn-paper"].curves("mean_reward"), 2)
-    readings = {"mean reward": rewards, "Eq. 26": _equation_26(groups["dqn-paper"])}
-    judged = {name: _shape_claims(episodes, curves) for name, curves in readings.items()}
-    claims = []
-    for both in zip(*judged.values(), strict=True):
-        ours = "; ".join(f"{x.ours} by {name}" for name, x in zip(judged, both, strict=True))
-        claims.append(kindest(both)._replace(ours=ours))
+    claims = _shape_claims(episodes, rewards)
     caption = "Training on dense, with 95% bands. Dashed lines are agents that do not learn."
     return Findings([Picture(stem, caption, wide=True)], claims=claims)
 
