@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 INTERRUPTED = 130
+#: Has an entry for each Ctrl-C, since a library that is loading may swallow the exception.
+interrupts: list[bool] = []
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exit with 0, 1 if a run failed, 2 for a fault in the input, or 130 if interrupted."""
-    interrupts = []
 
     def interrupt(*_: object) -> NoReturn:
         interrupts.append(True)

@@ -11,6 +11,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rachlab.cli import interrupts
+
 if TYPE_CHECKING:
     from rachlab.report.table import Table
     from rachlab.sweep.store import Status
@@ -85,6 +87,8 @@ class Meter:
         self, label: str, done: int, total: int, detail: str, share: float | None = None
     ) -> None:
         """`share` is how much of the work is done, if the steps differ in length."""
+        if interrupts:
+            raise KeyboardInterrupt
         now, share = time.monotonic(), done / total if share is None else share
         if label != self._label:
             self.close()

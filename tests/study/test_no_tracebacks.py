@@ -60,6 +60,23 @@ def test_ctrl_c_while_the_libraries_load_is_quiet(start, eventually):
         assert (process.returncode, "Traceback" in errors) == (130, False), errors
 
 
+def test_a_ctrl_c_that_a_library_swallows_still_stops_the_run(cli, write):
+    write(
+        "deaf.py",
+        """
+        import contextlib, signal, rachlab
+
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+
+        class First(rachlab.Agent):
+            def act(self, requests):
+                return requests.action_mask.argmax(axis=1)
+        """,
+    )
+    assert "Stopped" in cli("run", "--agent", "deaf.py:First", status=130)
+
+
 def test_what_cannot_fit_in_memory_is_refused_before_it_starts(start, tmp_path):
     words = "run --set users.count=9000 --set agent.weights=per-user --out run"
     process = start("--as=1500000000", RACHLAB, *words.split(), program="prlimit")
