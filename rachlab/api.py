@@ -1,5 +1,7 @@
 """The commands as functions."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -4,6 +4,8 @@
 `shared_env()` has all users' decisions as its rows, and `parallel_env()` has each as an agent.
 """
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import gymnasium

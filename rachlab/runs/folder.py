@@ -1,5 +1,7 @@
 """The layout of a run folder, and reading one back."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Iterable, Iterator

@@ -1,5 +1,6 @@
 """Run folders: what they hold, that they repeat, and that nothing in them is lost."""
 
+import inspect
 import json
 import signal
 from pathlib import Path
@@ -141,3 +142,11 @@ def test_ctrl_c_keeps_a_checkpoint_and_leaves_nothing(start, eventually, is_gone
     assert eventually(lambda: all(is_gone(child.pid) for child in children))
     assert segments
     assert not any(Path(segment).exists() for segment in segments)
+
+
+@pytest.mark.parametrize("name", rachlab.__all__)
+def test_each_public_signature_can_be_read(name):
+    public = getattr(rachlab, name)
+    functions = [public, *dict(inspect.getmembers(public, inspect.isfunction)).values()]
+    signatures = [inspect.signature(x) for x in filter(inspect.isfunction, functions)]
+    assert signatures or inspect.isclass(public)
