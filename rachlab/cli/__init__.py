@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 INTERRUPTED = 130
-#: Has an entry for each Ctrl-C, since a library that is loading may swallow the exception.
+#: Has an entry for each Ctrl-C. A library or a finaliser may swallow it, so `Meter` looks here.
 interrupts: list[bool] = []
 
 
@@ -21,9 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         raise KeyboardInterrupt
 
     def report_unraisable(unraisable: sys.UnraisableHookArgs) -> None:
-        if unraisable.exc_type is KeyboardInterrupt:  # it came inside a finaliser, and was lost
-            os._exit(INTERRUPTED)
-        sys.__unraisablehook__(unraisable)
+        if unraisable.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(unraisable)
 
     try:
         signal.signal(signal.SIGINT, interrupt)

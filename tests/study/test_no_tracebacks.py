@@ -60,21 +60,29 @@ def test_ctrl_c_while_the_libraries_load_is_quiet(start, eventually):
         assert (process.returncode, "Traceback" in errors) == (130, False), errors
 
 
-def test_a_ctrl_c_that_a_library_swallows_still_stops_the_run(cli, write):
+@pytest.mark.parametrize(
+    "swallow",
+    [
+        "with contextlib.suppress(KeyboardInterrupt): signal.raise_signal(signal.SIGINT)",
+        "weakref.finalize(set(), signal.raise_signal, signal.SIGINT)",
+    ],
+    ids=["library", "finaliser"],
+)
+def test_a_ctrl_c_that_is_swallowed_still_stops_the_run(swallow, cli, write):
     write(
         "deaf.py",
-        """
-        import contextlib, signal, rachlab
+        f"""
+        import contextlib, signal, weakref, rachlab
 
-        with contextlib.suppress(KeyboardInterrupt):
-            signal.raise_signal(signal.SIGINT)
+        {swallow}
 
         class First(rachlab.Agent):
             def act(self, requests):
                 return requests.action_mask.argmax(axis=1)
         """,
     )
-    assert "Stopped" in cli("run", "--agent", "deaf.py:First", status=130)
+    errors = cli("run", "--agent", "deaf.py:First", status=130)
+    assert ("Stopped" in errors, "Traceback" in errors) == (True, False)
 
 
 def test_what_cannot_fit_in_memory_is_refused_before_it_starts(start, tmp_path):
