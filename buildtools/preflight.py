@@ -12,7 +12,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-PYTHON = "3.14"  # the newest that TensorFlow is built for
+PYTHON = (Path(__file__).parents[1] / ".python-version").read_text().strip()
 OLDEST_GLIBC = [2, 28]  # of ns-3's wheel
 
 VERSION = ".".join(platform.python_version_tuple()[:2])
