@@ -42,9 +42,10 @@ def _variant_curves(groups: Groups, stem: Path, metric: str, scale: float, label
         legend_above(figure)
 
 
-def _reward_lead(group: Group, other: Group) -> Estimate:
+def _reward_lead(group: Group, other: Group) -> Cell:
     """In a terminal's cumulative reward over an evaluation episode."""
-    return difference("mean_reward", group, other).scaled(leo(group).episode.slots)
+    lead = difference("mean_reward", group, other).scaled(leo(group).episode.slots)
+    return "" if group is other else Number(lead, 1)
 
 
 def _similar(statement: str, group: Group, other: Group) -> Claim:
@@ -70,7 +71,7 @@ def fig4(groups: Groups, stem: Path) -> Findings:
     full = groups["full"]
     _variant_curves(groups, stem, "mean_reward", leo(full).episode.slots, CUMULATIVE_REWARD)
     claims = [_costs(f"The state needs the {STATE[part]}", groups[part], full) for part in STATE]
-    more = {"Reward lost": [Number(_reward_lead(full, group), 1) for group in groups.values()]}
+    more = {"Reward lost": [_reward_lead(full, group) for group in groups.values()]}
     table = results_table(stem.name, "After training", [*groups.values()], more, heading="State")
     return Findings([Picture(stem, "Reward in training, with 95% bands.")], [table], claims)
 
@@ -82,7 +83,7 @@ def fig5(groups: Groups, stem: Path) -> Findings:
         marks.points(rate, places, [x.estimate("throughput_mbps") for x in groups.values()], **look)
         converged = [mean(episodes_to_converge(group)) for group in groups.values()]
         marks.points(episodes, places, converged, **look)
-        rate.set_ylabel(THROUGHPUT)
+        rate.set(ylabel=THROUGHPUT, ylim=(0, 1.1 * rate.get_ylim()[1]))
         episodes.set(ylabel="Episodes to converge", xlabel="Variance of the position error, m²")
         episodes.set_xticks(places, [key.replace("e+", "e") for key in groups])
         episodes.set_ylim(bottom=0)
@@ -94,7 +95,7 @@ def table4(groups: Groups, stem: Path) -> Findings:
     rows: list[list[Cell]] = [
         [
             group.label,
-            Number(_reward_lead(group, exact), 1),
+            _reward_lead(group, exact),
             Number(mean(episodes_to_converge(group)), 0),
             Number(group.estimate("throughput_mbps"), 2),
             TABLE_IV.get(key, "diverges"),

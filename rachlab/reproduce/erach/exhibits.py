@@ -22,6 +22,9 @@ READINGS: dict[str, dict[str, object]] = {
 #: The reading that is kindest to eRACH's row of Table II. Every claim is judged under it.
 JUDGED = "discount 0"
 
+#: Its delay is close to the edge of the tolerance, and a run takes two seconds.
+_ALOHA_SEEDS = 30
+
 _RIVALS = "rach best-probability round-robin"
 _TURNS = cases("leo-turns", "erach-frame", name="erach-frame, rho = 4")
 
@@ -82,7 +85,9 @@ PAPER = [
         f"{_RECIPES} The ratios in its text and abstract come from this table (the abstract's "
         "54.6% is eRACH-Coop's), so they are not counted again. The Coop agents hear other "
         "terminals' results, so they are labelled oracles.",
-        cases("leo", "aloha rach always-send best-probability") | _EVERY_READING,
+        cases("leo", "aloha", seeds=_ALOHA_SEEDS)
+        | cases("leo", "rach always-send best-probability")
+        | _EVERY_READING,
         "erach.schemes:table2",
     ),
     Exhibit(

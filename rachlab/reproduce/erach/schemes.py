@@ -51,9 +51,21 @@ def row_claims(name: str, group: Group, paper: Sequence[float]) -> list[Claim]:
     ]
 
 
+def _count(verdict: str, group: Group, scheme: str) -> int:
+    return sum(claim.verdict == verdict for claim in row_claims("", group, TABLE_II[scheme]))
+
+
 def _score(group: Group, scheme: str) -> str:
-    verdicts = [claim.verdict for claim in row_claims("", group, TABLE_II[scheme])]
-    return f"{verdicts.count(REPRODUCED)} reproduced, {verdicts.count(NOT_REPRODUCED)} not"
+    held, failed = (_count(verdict, group, scheme) for verdict in (REPRODUCED, NOT_REPRODUCED))
+    return f"{held} reproduced, {failed} not"
+
+
+def _by_reading(groups: Groups, scheme: str) -> str:
+    counts = {x: _count(REPRODUCED, groups[f"{x}/{scheme}"], scheme) for x in READINGS}
+    if not any(counts.values()):
+        return "none under any reading"
+    *others, last = (f"{count} under {reading}" for reading, count in counts.items())
+    return f"{', '.join(others)} and {last}"
 
 
 def table2(groups: Groups, stem: Path) -> Findings:
@@ -79,16 +91,17 @@ def table2(groups: Groups, stem: Path) -> Findings:
         ],
     }
     table = results_table(stem.name, "After training on leo", [*groups.values()], more)
-    scores = "; ".join(f"{x}, {_score(groups[f'{x}/erach'], 'erach')}" for x in READINGS)
+    alone, together = (_by_reading(groups, scheme) for scheme in ("erach", "erach-coop"))
     gist = (
-        "The eRACH paper's training can be read in three ways, which fare as follows on eRACH's "
-        f"four numbers in Table II: {scores}. Its claims are judged at {JUDGED}."
+        "The eRACH paper's training can be read in three ways. Of eRACH's four numbers in Table "
+        f"II we reproduce {alone}, and of eRACH-Coop's {together}. The paper's claims are judged "
+        f"at {JUDGED}."
     )
     return Findings(tables=[table], claims=claims, gist=[gist])
 
 
 def fig6(groups: Groups, stem: Path) -> Findings:
-    with drawing(stem, 2.4, wide=True) as figure:
+    with drawing(stem, 2.8, wide=True) as figure:
         panels = figure.subplots(1, len(groups), sharey=True)
         for axes, group in zip(panels, groups.values(), strict=True):
             for terminal, style in enumerate(shades(leo(group).terminals.count)):

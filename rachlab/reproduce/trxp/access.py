@@ -89,10 +89,10 @@ def fig6(groups: Groups, stem: Path) -> Findings:
         marks.training(stages, everyone, "mean_preambles", through=np.reciprocal)
         place.set_ylabel("Success of a preamble")
         legend_above(figure, 4)
-    served = [group.estimate("success_probability").value for group in everyone]
+    served = min(group.estimate("success_probability").value for group in everyone)
     caption = (
         "Success by place after training (left), and during training (right). Of whole requests, "
-        f"from {min(served):.3%} to {max(served):.3%} succeed under these agents."
+        f"{served:.3%} or more succeed under each of these agents."
     )
     claim = _beats_rivals(groups, "success (preambles for each request)", "mean_preambles")
     return Findings([Picture(stem, caption, wide=True)], claims=[claim])

@@ -151,7 +151,8 @@ PAPER = [
         "Reward against training episode, averaged over pairs of episodes. The paper's Eq. 26, "
         "1 / sum(1 / D) over such a pair, falls as results improve, so the mean reward is drawn "
         "beside it. The claims are about reward that rises with performance, so they are judged "
-        "on the mean. dqn-paper is the paper's recipe: its state and Table 2.",
+        "on the mean, and shown uncounted for Eq. 26. dqn-paper is the paper's recipe: its state "
+        "and Table 2.",
         {name: _PAPER_AGENTS[name] for name in ("dqn-paper", "random", "rsrp")},
         "trxp.learning:fig5a",
     ),

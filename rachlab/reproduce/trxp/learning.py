@@ -43,7 +43,11 @@ def fig5a(groups: Groups, stem: Path) -> Findings:
         legend_above(figure, 4)
 
     episodes, rewards = marks.block_means(groups["dqn-paper"].curves("mean_reward"), 2)
-    claims = _shape_claims(episodes, rewards)
+    as_printed = _shape_claims(episodes, _equation_26(groups["dqn-paper"]))
+    claims = _shape_claims(episodes, rewards) + [
+        claim.not_counted("this takes Eq. 26 as printed, which is highest where delay is worst")
+        for claim in as_printed
+    ]
     caption = "Training on dense, with 95% bands. Dashed lines are agents that do not learn."
     return Findings([Picture(stem, caption, wide=True)], claims=claims)
 
