@@ -7,7 +7,7 @@ import pytest
 from rachlab import load_run, run
 from rachlab.figures import style
 from rachlab.reproduce.catalogue import EXHIBITS
-from rachlab.reproduce.machinery.costs import measure
+from rachlab.reproduce.machinery.costs import costs_of, measure
 from rachlab.reproduce.machinery.summary import opening, verdict_sections
 from rachlab.sweep.study import Group
 from rachlab_agents.interface import Learner
@@ -97,3 +97,11 @@ def test_fitted_numbers_are_shown_and_left_out_of_the_tally(present):
     ((paper, *counts),) = opening(EXHIBITS, shown, quick=False).tables[0].rows
     assert (paper, sum(map(int, counts))) == ("eRACH paper", len(counted.tables[0].rows))
     assert counted.text[0].startswith("Of 19 claims")
+
+
+def test_a_network_costs_four_bytes_for_each_weight(tmp_path):
+    linear = TRXP | {"agent.hidden": [], "agent.observation": ["signal"]}
+    trained = run("dense", "dqn", linear, episodes=1, eval_episodes=1, out=tmp_path)
+    measure(trained)
+    trxps = 5
+    assert costs_of(trained)["policy_kb"] == 4 * (trxps * trxps + trxps) / 1000

@@ -43,7 +43,7 @@ def _findings(groups: Groups, stem: Path, targets: Sequence[Claim], slots: bool)
 
 def _three_targets(where: str, group: Group, mbps: float, collisions: float) -> list[Claim]:
     return [
-        target(f"{where}: {group.label}'s throughput", _throughput(group), least=mbps),
+        target(f"{where}: {group.agent}'s throughput", _throughput(group), least=mbps),
         target(
             f"{where}: collision rate", Number(group.estimate("collision_rate"), 4), most=collisions
         ),

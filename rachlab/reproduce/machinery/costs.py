@@ -52,11 +52,14 @@ def _measure(run: Run) -> dict[str, float]:
         costs = {
             "alone_us": _microseconds_each(agent, rows[:SINGLE_DECISIONS]),
             "batched_us": _microseconds_each(agent, batches),
-            "policy_kb": _policy_bytes(agent, plan.model) / 1000,
         }
         play(simulation, agent, episode_seed(plan.seed, 0, training=True), training=True)
         agent.start_episode(agent.rng, learning=False)
-    return costs | {"learning_kb": _learning_bytes(agent) / 1000 if trained else 0}
+    # Only now, since a loaded model acts in NumPy and has no Keras network until it trains.
+    return costs | {
+        "policy_kb": _policy_bytes(agent, plan.model) / 1000,
+        "learning_kb": _learning_bytes(agent) / 1000 if trained else 0,
+    }
 
 
 def _microseconds_each(agent: Agent, batches: list[Requests]) -> float:
