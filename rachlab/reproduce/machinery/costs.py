@@ -2,6 +2,7 @@
 
 import gc
 import json
+import logging
 import platform
 import time
 from collections.abc import Iterator
@@ -35,10 +36,14 @@ def costs_of(run: Run) -> dict[str, Any]:
 
 
 def _measure(run: Run) -> dict[str, float]:
+    # TensorFlow takes several agents in one process for one that keeps being traced.
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
     trained = run.folder if run.summary["episodes"] else None
     plan = make_plan(run.folder / SCENARIO, run.summary["agent"], load=trained)
     with closing(plan.scenario.start(plan.features)) as simulation:
-        agent = plan.agent(simulation.spec, plan.settings, np.random.default_rng(0))
+        agent, pupil = (
+            plan.agent(simulation.spec, plan.settings, np.random.default_rng(0)) for _ in range(2)
+        )
         if isinstance(agent, Learner) and plan.model:
             agent.load(plan.model)
         batches: list[Requests] = []
@@ -53,12 +58,14 @@ def _measure(run: Run) -> dict[str, float]:
             "alone_us": _microseconds_each(agent, rows[:SINGLE_DECISIONS]),
             "batched_us": _microseconds_each(agent, batches),
         }
-        play(simulation, agent, episode_seed(plan.seed, 0, training=True), training=True)
-        agent.start_episode(agent.rng, learning=False)
-    # Only now, since a loaded model acts in NumPy and has no Keras network until it trains.
+        # A table grows with training. A loaded network keeps a copy that training has no need of.
+        if plan.model and plan.model.suffix == ".npz":
+            pupil = agent
+        play(simulation, pupil, episode_seed(plan.seed, 0, training=True), training=True)
+        pupil.start_episode(pupil.rng, learning=False)
     return costs | {
-        "policy_kb": _policy_bytes(agent, plan.model) / 1000,
-        "learning_kb": _learning_bytes(agent) / 1000 if trained else 0,
+        "policy_kb": _policy_bytes(pupil, plan.model) / 1000,
+        "learning_kb": _learning_bytes(pupil) / 1000 if trained else 0,
     }
 
 
