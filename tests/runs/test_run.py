@@ -12,6 +12,10 @@ import pytest
 
 import rachlab
 from ns3bridge import SimulatorError
+from rachlab import envs
+from rachlab.envs.parallel import AllUsersEnv
+from rachlab.envs.shared import SharedPolicyEnv
+from rachlab.envs.single import OneUserEnv
 from rachlab.episode import episode_seed
 from rachlab.runs.execute import execute
 from rachlab.runs.plan import make_plan
@@ -144,9 +148,14 @@ def test_ctrl_c_keeps_a_checkpoint_and_leaves_nothing(start, eventually, is_gone
     assert not any(Path(segment).exists() for segment in segments)
 
 
-@pytest.mark.parametrize("name", rachlab.__all__)
-def test_each_public_signature_can_be_read(name):
-    public = getattr(rachlab, name)
-    functions = [public, *dict(inspect.getmembers(public, inspect.isfunction)).values()]
-    signatures = [inspect.signature(x) for x in filter(inspect.isfunction, functions)]
-    assert signatures or inspect.isclass(public)
+def test_each_public_signature_can_be_read():
+    public = [getattr(rachlab, name) for name in rachlab.__all__]
+    public += [envs.shared_env, envs.parallel_env, AllUsersEnv, OneUserEnv, SharedPolicyEnv]
+    methods = [x for owner in public for _, x in inspect.getmembers(owner)]
+    unreadable = []
+    for function in filter(inspect.isfunction, public + methods):
+        try:
+            inspect.signature(function)
+        except NameError:  # an annotation names what only the type checker imports
+            unreadable.append(function.__qualname__)
+    assert unreadable == []
