@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from rachlab.figures import Picture, marks
 from rachlab.figures.style import drawing, legend_above, looks, shades
 from rachlab.models.leo.figures import action_shares
@@ -126,7 +128,11 @@ def table4(groups: Groups, stem: Path) -> Findings:
 def fig9(groups: Groups, stem: Path) -> Findings:
     _variant_curves(groups, stem, "throughput_mbps", 1, THROUGHPUT)
     claim = _similar("Expected positions do as well as actual ones", *groups.values())
-    return Findings([Picture(stem, "Throughput in training, with 95% bands.")], claims=[claim])
+    caption = "Throughput in training, with 95% bands."
+    expected, actual = (group.curves("throughput_mbps").mean(axis=0) for group in groups.values())
+    if np.allclose(expected, actual, rtol=0.005):
+        caption += " One curve hides the other, since they are within 0.5% throughout."
+    return Findings([Picture(stem, caption)], claims=[claim])
 
 
 def _most_backoff(group: Group) -> Estimate:

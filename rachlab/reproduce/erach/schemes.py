@@ -1,5 +1,6 @@
 """The eRACH paper's comparison of schemes: Table II, and Figs. 6 and 7."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -51,17 +52,17 @@ def row_claims(name: str, group: Group, paper: Sequence[float]) -> list[Claim]:
     ]
 
 
-def _count(verdict: str, group: Group, scheme: str) -> int:
-    return sum(claim.verdict == verdict for claim in row_claims("", group, TABLE_II[scheme]))
+def _verdicts(group: Group, scheme: str) -> Counter[str]:
+    return Counter(claim.verdict for claim in row_claims("", group, TABLE_II[scheme]))
 
 
 def _score(group: Group, scheme: str) -> str:
-    held, failed = (_count(verdict, group, scheme) for verdict in (REPRODUCED, NOT_REPRODUCED))
-    return f"{held} reproduced, {failed} not"
+    verdicts = _verdicts(group, scheme)
+    return f"{verdicts[REPRODUCED]} reproduced, {verdicts[NOT_REPRODUCED]} not"
 
 
 def _by_reading(groups: Groups, scheme: str) -> str:
-    counts = {x: _count(REPRODUCED, groups[f"{x}/{scheme}"], scheme) for x in READINGS}
+    counts = {x: _verdicts(groups[f"{x}/{scheme}"], scheme)[REPRODUCED] for x in READINGS}
     if not any(counts.values()):
         return "none under any reading"
     *others, last = (f"{count} under {reading}" for reading, count in counts.items())
