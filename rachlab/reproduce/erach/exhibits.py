@@ -24,14 +24,15 @@ JUDGED = "discount 0"
 
 #: Its delay is close to the edge of the tolerance, and a run takes two seconds.
 _ALOHA_SEEDS = 30
+#: For Table II's narrow margins, and for the ablations that fewer seeds left inconclusive.
+_MORE_SEEDS = 10
 
 _RIVALS = "rach best-probability round-robin"
 _TURNS = cases("leo-turns", "erach-frame", name="erach-frame, rho = 4")
 
 
 def _read_as(reading: str, scheme: str = "erach") -> Case:
-    """The run that the ablations start from has more seeds, for the narrow margins of Table II."""
-    seeds = 10 if (reading, scheme) == (JUDGED, "erach") else ABLATION_SEEDS
+    seeds = _MORE_SEEDS if (reading, scheme) == (JUDGED, "erach") else ABLATION_SEEDS
     agent = f"{scheme}-paper"
     return Case("leo", agent, READINGS[reading], seeds, name=f"{agent}, {reading}")
 
@@ -44,9 +45,9 @@ def _unchanged(name: str) -> Case:
     return _variant(name, {}, _read_as(JUDGED).seeds)
 
 
-def _without(part: str) -> Case:
+def _without(part: str, seeds: int) -> Case:
     kept = [other for other in _EQUATION_19 if other != part]
-    return _variant(f"without {STATE[part]}", {"agent.observation": kept}, HEADLINE_SEEDS)
+    return _variant(f"without {STATE[part]}", {"agent.observation": kept}, seeds)
 
 
 def _position_error(variance: float, known: str = "expected") -> dict[str, object]:
@@ -61,9 +62,9 @@ _EVERY_READING = {
 }
 _ERRORS = {"0": _unchanged("0 m²")} | {
     f"{variance:g}": _variant(f"{variance:,.0f} m²", _position_error(variance), seeds)
-    for variance, seeds in ((1e2, ABLATION_SEEDS), (1e4, HEADLINE_SEEDS), (1e10, ABLATION_SEEDS))
+    for variance, seeds in ((1e2, ABLATION_SEEDS), (1e4, _MORE_SEEDS), (1e10, ABLATION_SEEDS))
 }
-_RHOS = {f"{rho:g}": _variant(f"rho = {rho:g}", {"reward.rho": rho}) for rho in RHOS}
+_RHOS = {f"{rho:g}": _variant(f"rho = {rho:g}", {"reward.rho": rho}, _MORE_SEEDS) for rho in RHOS}
 _RHOS["1"] = _unchanged("rho = 1")
 _RECIPES = (
     "erach-paper and erach-coop-paper have the state, reward, networks and settings of Sections IV "
@@ -96,7 +97,11 @@ PAPER = [
         "Cumulative reward of a terminal in each training episode, without each of the two parts "
         "of Eq. 19's state that the paper says matter. The paper says that its reward corresponds "
         "to throughput, so its claims about reward are judged on throughput.",
-        {"full": _unchanged("whole state"), **{part: _without(part) for part in STATE}},
+        {
+            "full": _unchanged("whole state"),
+            "position": _without("position", _MORE_SEEDS),
+            "collision": _without("collision", HEADLINE_SEEDS),
+        },
         "erach.ablations:fig4",
     ),
     Exhibit(
@@ -162,7 +167,7 @@ PAPER = [
         "The share of slots that each terminal gives to each action after training, with terminals "
         "1,000 m and 10 m apart on average.",
         {
-            name: _variant(f"{name}, {spacing:,} m", {"terminals.spacing_m": spacing})
+            name: _variant(f"{name}, {spacing:,} m", {"terminals.spacing_m": spacing}, _MORE_SEEDS)
             for name, spacing in (("sparse", 1000), ("dense", 10))
         },
         "erach.ablations:fig10",
