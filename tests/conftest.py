@@ -1,5 +1,8 @@
+import gc
+import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from contextlib import suppress
@@ -13,6 +16,17 @@ RACHLAB = Path(sys.executable).with_name("rachlab")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """For speed. Our own processes fill the cores, so a library's threads would only spin."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # as the command line has it
+    # Many tests train the same network, and XLA need compile its update only once.
+    compiled = tempfile.TemporaryDirectory()
+    config.add_cleanup(compiled.cleanup)
+    os.environ.setdefault("TF_XLA_FLAGS", f"--tf_xla_persistent_cache_directory={compiled.name}")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,11 +1,11 @@
-"""The manual's examples, run as they are written but for a few episodes only."""
+"""The manual's examples, run as they are written but for a few episodes, and smaller if slow."""
 
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -22,9 +22,12 @@ ELSEWHERE = re.compile(
 )
 SHORT = {
     "run": ["--eval-episodes", "1"],
-    "compare": ["--episodes", "2", "--eval-episodes", "1", "--seeds", "1"],
-    "sweep": ["--episodes", "2", "--eval-episodes", "1", "--seeds", "1"],
+    "compare": ["--eval-episodes", "1", "--seeds", "1", "--workers", "1"],
+    "sweep": ["--eval-episodes", "1", "--seeds", "1", "--workers", "1"],
 }
+LEARNERS = re.compile("dqn|ppo|erach|tabular-q|actor-critic|rsrp-offsets|Recurrent")
+#: The scenarios whose episodes take seconds.
+FEWER_USERS = {"fullstack": 30, "tr37868-control": 3000}
 SUFFIXES = {"python": "py", "toml": "toml", "csv": "csv"}
 
 
@@ -45,18 +48,25 @@ def run_line(line):
         result = subprocess.run(line, shell=True, env=os.environ | path, capture_output=True)
         assert result.returncode == 0, (line, result.stderr)
         return
-    agent = words[words.index("--agent") + 1] if "--agent" in words else "dqn"
-    trains = (
-        words[1] == "run" and re.search("dqn|ppo|erach|Recurrent", agent) and "--load" not in words
-    )
-    figures = ["--no-figures"] * (words[1] in SHORT and "--out" not in words)
-    more = [*SHORT.get(words[1], []), *["--episodes", "2"] * bool(trains), *figures]
-    assert not carry_out([*words[1:], *more]), line
+    assert not carry_out([*words[1:], *shortened(words)]), line
+
+
+def shortened(words):
+    if words[1] not in SHORT:
+        return []
+    after = dict(pairwise(words))
+    more = SHORT[words[1]] + ["--no-figures"] * ("--out" not in words)
+    agents = after.get("--agent") or after.get("--agents", "dqn")
+    if LEARNERS.search(agents) and "--load" not in words:
+        more += ["--episodes", "2"]
+    if users := FEWER_USERS.get(after.get("--scenario")):
+        more += ["--set", f"users.count={users}"]
+    return more
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_examples_of_a_page_run(page, write, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")  # so that a program is compiled once
     found = list(blocks(page))
     for language, text, name in found:
         if name or language == "csv":

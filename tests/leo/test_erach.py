@@ -26,7 +26,8 @@ def test_erach_passes_the_papers_throughput_fairly(run):
 
 
 def test_collisions_fall_as_rho_rises(run):
-    rates = [run("erach", {"reward.rho": x}, episodes=20).metrics["collision_rate"] for x in (0, 4)]
+    runs = (run("erach", {"reward.rho": x}, episodes=20, eval_episodes=2) for x in (0, 4))
+    rates = [one.metrics["collision_rate"] for one in runs]
     assert rates[0] > rates[1] + 0.2
 
 

@@ -15,7 +15,10 @@ RACHLAB = Path(sys.executable).with_name("rachlab")
 
 
 @pytest.mark.parametrize(("agent", "kilobytes"), [("random", 1), ("random", 50), ("dqn", 30)])
-def test_a_write_that_fails_is_told_and_the_run_can_go_on(agent, kilobytes, start, cli):
+def test_a_write_that_fails_is_told_and_the_run_can_go_on(
+    agent, kilobytes, start, cli, monkeypatch
+):
+    monkeypatch.delenv("TF_XLA_FLAGS")  # or the write that fails is to the tests' own cache
     words = ["run", "--agent", agent, "--no-figures", "--out", "run"]
     if agent == "dqn":
         words += ["--episodes", 2, "--set", "users.count=20", "--eval-episodes", 1]

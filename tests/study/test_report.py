@@ -127,7 +127,8 @@ def test_every_figure_and_table_of_both_papers_has_an_exhibit_that_can_be_planne
 
 def test_a_quick_reproduction_is_drawn_from_runs_and_marked(cli, tmp_path):
     chosen = "trxp-fig9,erach-table5,beyond-leo-preambles"
-    assert "Do not quote" in cli("reproduce", "--quick", "--only", chosen, "--out", "quick")
+    output = cli("reproduce", "--quick", "--only", chosen, "--workers", 1, "--out", "quick")
+    assert "Do not quote" in output
     readme = (tmp_path / "quick/README.md").read_text()
     assert "too short to judge" in readme
     assert "larger action space" in readme

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -43,10 +44,23 @@ users.count = [30, 60, 90]
 SWEEP = ["sweep", "grid.toml", "--no-figures", "--out"]
 
 
+def write_files(folder):
+    (folder / "agents.py").write_text(AGENTS)
+    (folder / "grid.toml").write_text(GRID)
+
+
 @pytest.fixture(autouse=True)
 def files(tmp_path):
-    (tmp_path / "agents.py").write_text(AGENTS)
-    (tmp_path / "grid.toml").write_text(GRID)
+    write_files(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """The grid's table, from a local sweep that nothing disturbed."""
+    folder = tmp_path_factory.mktemp("unbroken")
+    write_files(folder)
+    subprocess.run([sys.executable, "-m", "rachlab", *SWEEP, "out"], cwd=folder, check=True)
+    return table(folder / "out")
 
 
 def finished(folder):
@@ -58,9 +72,8 @@ def table(folder):
 
 
 def test_a_killed_sweep_resumes_to_the_table_of_an_unbroken_one(
-    cli, start, eventually, is_gone, tmp_path
+    unbroken, cli, start, eventually, is_gone, tmp_path
 ):
-    cli(*SWEEP, "unbroken")
     process = start(*SWEEP, "broken")
     assert eventually(lambda: len(finished(tmp_path / "broken")) >= 10, 60)
     workers = process.children(recursive=True)
@@ -70,12 +83,13 @@ def test_a_killed_sweep_resumes_to_the_table_of_an_unbroken_one(
     assert len(kept) < 24
     cli(*SWEEP, "broken")
     assert kept.items() < finished(tmp_path / "broken").items()
-    assert table(tmp_path / "broken") == table(tmp_path / "unbroken")
+    assert table(tmp_path / "broken") == unbroken
     assert len(pd.read_csv(tmp_path / "broken/results.csv")) == 24
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_table(cli, start, eventually, tmp_path):
-    cli(*SWEEP, "local")
+def test_a_cluster_that_loses_a_worker_gives_the_local_table(
+    unbroken, cli, start, eventually, tmp_path
+):
     contact = tmp_path / "scheduler.json"
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     start("scheduler", *loopback, "--port", 0, "--scheduler-file", contact, program=DASK)
@@ -92,7 +106,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(cli, start, eventua
     assert len(finished(tmp_path / "cluster")) < 24
     errors = sweep.communicate(timeout=200)[1]
     assert sweep.returncode == 0, errors
-    assert table(tmp_path / "cluster") == table(tmp_path / "local")
+    assert table(tmp_path / "cluster") == unbroken
 
     mapped = ["sweep", "--scenario=munich", "--agents=rsrp", "--seeds=2", "--eval-episodes=1"]
     cli(*mapped, "--no-figures", "--scheduler", address, "--out=mapped")
@@ -112,7 +126,7 @@ def test_a_run_that_fails_or_crashes_is_reported_and_loses_no_other(cli, tmp_pat
 
 def test_runs_are_reused_only_if_scenario_agent_seed_and_code_all_match(cli, tmp_path):
     def runs_after(*options):
-        cli(*SWEEP, "sweep", "--vary", "users.count=30", "--seeds", 1, *options)
+        cli(*SWEEP, "sweep", "--vary", "users.count=30", "--seeds", 1, "--workers", 1, *options)
         return finished(tmp_path / "sweep")
 
     first = runs_after()
