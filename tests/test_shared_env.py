@@ -119,6 +119,7 @@ def test_the_example_beats_random_in_our_tables(start, cli, tmp_path):
         "--agents=random,torch-policy",
         "--set=agent.file=ppo.zip",
         "--seeds=1",
+        "--workers=1",
         "--no-figures",
         "--out=both",
     )

@@ -126,7 +126,7 @@ def test_every_figure_and_table_of_both_papers_has_an_exhibit_that_can_be_planne
 
 
 def test_a_quick_reproduction_is_drawn_from_runs_and_marked(cli, tmp_path):
-    chosen = "trxp-fig9,erach-table5,beyond-leo-preambles"
+    chosen = "trxp-fig9,erach-fig9,beyond-leo-preambles"
     output = cli("reproduce", "--quick", "--only", chosen, "--workers", 1, "--out", "quick")
     assert "Do not quote" in output
     readme = (tmp_path / "quick/README.md").read_text()
@@ -134,7 +134,7 @@ def test_a_quick_reproduction_is_drawn_from_runs_and_marked(cli, tmp_path):
     assert "larger action space" in readme
     assert "| reproduced" not in readme
     pictures = re.findall(r'src="(.*?)"', readme)
-    assert len(pictures) == 3
+    assert len(pictures) == 4
     assert all((tmp_path / "quick" / name).with_suffix(".pdf").exists() for name in pictures)
     assert "holds a quick" in cli("reproduce", "--only", chosen, "--out", "quick", status=2)
 
