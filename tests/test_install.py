@@ -128,8 +128,8 @@ def test_an_unsupported_machine_is_told_what_to_do(pretence, advice):
     assert "Traceback" not in result.stderr
 
 
-def test_the_users_own_tensorflow_is_the_one_that_is_required(source, wheels, tmp_path):
-    theirs = "tensorflow-cpu"
+@pytest.mark.parametrize("theirs", ["tensorflow", "tensorflow-cpu"])
+def test_the_users_own_tensorflow_is_the_one_that_is_required(theirs, source, wheels, tmp_path):
     venv.create(tmp_path, symlinks=True)
     (packages,) = tmp_path.glob("lib/python*/site-packages")
     record = packages / f"{theirs.replace('-', '_')}-2.23.0.dist-info"
